@@ -1,0 +1,1 @@
+"""ML backend routes, pages, command line and demo."""

@@ -1,0 +1,1 @@
+"""Agreement, error bounds and consensus."""

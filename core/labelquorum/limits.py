@@ -1,0 +1,12 @@
+"""Sizes past which input is refused. Each is well above what projects really hold; docs/promises.md lists them."""
+
+MAX_CONFIG_BYTES = 20_000_000  # a taxonomy of 200,000 entries fits
+MAX_CONFIG_DEPTH = 100
+MAX_TASK_BYTES = 256_000_000
+MAX_RESULTS_PER_ANNOTATION = 20_000
+MAX_VOTES_PER_TASK = 1_000
+MAX_IMAGE_PIXELS = 2**28  # 16,384 x 16,384; a browser's canvas holds no more
+MAX_IMAGE_SIDE = 65_535
+MAX_RLE_BYTES = 32_000_000
+MAX_POLYGON_POINTS = 100_000
+MAX_TEXT_WORDS = 20_000

@@ -1,0 +1,112 @@
+"""A labeling config as the questions that are merged, and which results answer which."""
+
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from labelquorum.answers.protocol import RegionKind, Scene
+from labelquorum.answers.registry import AnyKind, kind_of
+from labelquorum.errors import InputError
+from labelquorum.pipeline.relations import RELATIONS, relations_control
+from labelquorum.results.config import Control
+from labelquorum.results.model import Result
+from labelquorum.settings import Settings
+
+NOT_MERGED = "The control is not merged"
+UNKNOWN_CONTROL = "The control is not in the labeling config"
+
+# On these objects a Labels control has no geometry of its own: it labels what a drawing tool marks.
+_DRAWN_ON = ("image", "video")
+
+
+class Question(Struct, frozen=True):
+    """A control that is merged."""
+
+    control: Control
+    kind: AnyKind
+    labellers: tuple[Control, ...] = ()
+    """In a split form, the Labels controls that name its regions."""
+
+
+class _Labelled(Struct):
+    labels: tuple[str, ...] = ()
+
+
+class Form:
+    def __init__(self, controls: Sequence[Control], settings: Settings) -> None:
+        self.controls = {control.name: control for control in controls}
+        self.direct: dict[str, Question] = {}
+        """Questions about a task or one of its images."""
+        self.per_region: dict[str, Question] = {}
+        self.relations: Question | None = None
+        self.not_merged: list[Control] = []
+
+        labellers = [c for c in controls if c.tag == "labels" and c.object_tag in _DRAWN_ON]
+        for control in controls:
+            if control not in labellers:
+                self._add(control, labellers, settings)
+        self._labellers = {c.name for question in self.direct.values() for c in question.labellers}
+        self.not_merged += [control for control in labellers if control.name not in self._labellers]
+        self.regions = {name: q.kind for name, q in self.direct.items() if isinstance(q.kind, RegionKind)}
+        self.questions = self.direct | self.per_region
+        if self.regions:
+            control = relations_control(self.controls)
+            kind = kind_of(control)
+            assert kind is not None
+            # Only pairs that somebody linked are seen, which would mislead a model of the annotators.
+            self.relations = Question(control, kind(control, replace(settings, label_method="majority")))
+            self.questions[control.name] = self.relations
+        self._check_costs(settings)
+
+    def _add(self, control: Control, labellers: list[Control], settings: Settings) -> None:
+        kind = kind_of(control)
+        if kind is None:
+            self.not_merged.append(control)
+        elif issubclass(kind, RegionKind):
+            split = not control.tag.endswith("labels")
+            own = tuple(c for c in labellers if split and c.to_name == control.to_name)
+            options = control.options + tuple(option for c in own for option in c.options)
+            self.direct[control.name] = Question(control, kind(replace(control, options=options), settings), own)
+        else:
+            group = self.per_region if control.flag("perregion") else self.direct
+            group[control.name] = Question(control, kind(control, settings))
+
+    def _check_costs(self, settings: Settings) -> None:
+        for name, costs in settings.costs.items():
+            if name not in self.questions:
+                raise InputError(f"The costs name the control {name!r}. Use one of: {', '.join(self.questions)}.")
+            labels = self.questions[name].kind.control.labels
+            if labels and (unknown := sorted(set(costs) - set(labels))):
+                raise InputError(f"The costs of {name!r} name {unknown[0]!r}. Use any of: {', '.join(labels)}.")
+
+    def route(self, results: Sequence[Result], scene: Scene) -> dict[str, list[Result]]:
+        """One annotation's results by question. A split form's labels are moved onto their regions."""
+        routed: dict[str, list[Result]] = {}
+        naming = []
+        for result in results:
+            name = result.from_name
+            if name in self.questions:
+                routed.setdefault(name, []).append(result)
+            elif name in self._labellers:
+                naming.append(result)
+            elif result.type == RELATIONS and self.relations:
+                routed.setdefault(self.relations.control.name, []).append(result)
+            else:
+                scene.note(NOT_MERGED if name in self.controls else UNKNOWN_CONTROL, name or result.type)
+        if naming:
+            self._name_regions(routed, naming, scene)
+        return routed
+
+    def _name_regions(self, routed: dict[str, list[Result]], naming: list[Result], scene: Scene) -> None:
+        labels: dict[str | int | None, tuple[str, ...]] = {}
+        for region, names in scene.each(naming, lambda r: (r.id, msgspec.json.decode(r.value, type=_Labelled).labels)):
+            labels[region] = labels.get(region, ()) + names
+        drawn: set[str | int | None] = set()
+        for name, results in routed.items():
+            if name in self.regions:
+                results[:] = [replace(r, labels=labels[r.id]) if r.id in labels else r for r in results]
+                drawn.update(result.id for result in results)
+        for region in labels.keys() - drawn:
+            scene.note("The labels belong to no region that is merged", f"region {region}")

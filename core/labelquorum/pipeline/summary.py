@@ -1,0 +1,53 @@
+"""What the steps hand on."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from labelquorum.answers.protocol import Item
+from labelquorum.results.ballots import Ballot
+from labelquorum.results.model import LeftOut, Result
+
+AnyItem = Item[Any, Any]
+
+Fit = dict[str, Any]
+"""Each question's model, by name."""
+
+
+class TaskSummary(Struct, frozen=True, array_like=True, gc=False):
+    """A task after steps 1 and 2. It shares no memory with the page or file that it came from."""
+
+    id: int
+    data: bytes
+    """The task's data, as JSON."""
+    project: int | None
+    overlap: int | None
+    ballots: tuple[Ballot, ...]
+    items: dict[str, list[AnyItem]]
+    """By question. A question that nobody answered is missing."""
+    left_out: tuple[LeftOut, ...]
+    review: bytes | None
+    """The results of the latest review, as JSON."""
+
+    @property
+    def votes(self) -> int:
+        return sum(ballot.role == "vote" for ballot in self.ballots)
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    """How one question came out on one task: the lowest score and the mean agreement of its items."""
+
+    score: float
+    agreement: float | None
+    tie: bool
+    differs_from_majority: bool
+
+
+class Merged(Struct, frozen=True, gc=False):
+    """A task after step 4."""
+
+    id: int
+    result: tuple[Result, ...]
+    verdict: Verdict
+    """Over all questions."""
+    questions: dict[str, Verdict]

@@ -1,0 +1,1 @@
+"""The report: its data, and its HTML, JSON and CSV forms."""

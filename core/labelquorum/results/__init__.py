@@ -1,0 +1,1 @@
+"""Label Studio configs, exports and results, to and from typed values."""

@@ -1,0 +1,163 @@
+"""Who votes on a task: its annotations sorted into votes, reviews and gold."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from labelquorum.limits import MAX_RESULTS_PER_ANNOTATION, MAX_VOTES_PER_TASK
+from labelquorum.results.model import GOLD, REGION_PREFIX, Annotation, LeftOut, Person, Prediction, Result, Task
+from labelquorum.settings import Settings
+
+Role = Literal["vote", "review", "gold", "model"]
+"""A review was made from our prediction. A model is scored against the consensus. Only votes are merged."""
+
+UNNAMED = "unnamed "
+"""Starts the name of an annotation with no author. The same name on two tasks need not be one person."""
+MODEL = "model "
+SKIPPED = "The annotation was skipped"
+SUPERSEDED = "The same person annotated the task again; the latest annotation counts"
+
+
+class Ballot(Struct, frozen=True, array_like=True, gc=False):
+    """Who gave one annotation, and how."""
+
+    name: str
+    role: Role
+    annotation: int | str | None = None
+    seconds: float | None = None
+    time: str | None = None
+    prefilled: bool = False
+    """The form was pre-filled by another model."""
+    kept_prefill: bool = False
+    """And it was submitted unchanged."""
+    edited: bool = False
+    """A colleague changed it last."""
+
+
+Cast = tuple[Ballot, tuple[Result, ...]]
+
+
+def is_ours(prediction: Prediction, model_version: str) -> bool:
+    return prediction.model_version == model_version or _has_our_ids(prediction.result)
+
+
+def _has_our_ids(results: tuple[Result, ...]) -> bool:
+    for result in results:  # noqa: SIM110 - runs once per annotation, where a generator costs twice the time
+        if isinstance(result.id, str) and result.id.startswith(REGION_PREFIX):
+            return True
+    return False
+
+
+class Electorate:
+    """Applies the rules of one vote per person, and of never counting gold or our own consensus."""
+
+    def __init__(self, settings: Settings, model_version: str, names: Mapping[int, str]) -> None:
+        self._settings = settings
+        self._model_version = model_version
+        self._names = dict(names)
+        gold = (settings.gold_annotator or "").strip().casefold()
+        by_id = self._name(int(gold)).casefold() if gold.isdecimal() else gold
+        self._gold = {gold, by_id} if gold else set()
+
+    def cast(self, task: Task, known_reviews: Collection[int], left_out: list[LeftOut]) -> list[Cast]:
+        """The task's ballots, sorted by role and name. `known_reviews` holds ids of annotations judged before."""
+        latest: dict[tuple[Role, str], tuple[Annotation, Prediction | None]] = {}
+        unnamed = 0
+        for annotation in _oldest_first(task.annotations):
+            name = self._name(annotation.completed_by)
+            if annotation.was_cancelled:
+                left_out.append(LeftOut(SKIPPED, name))
+                continue
+            if len(annotation.result) > MAX_RESULTS_PER_ANNOTATION:
+                left_out.append(LeftOut(f"The annotation has over {MAX_RESULTS_PER_ANNOTATION:,} results", name))
+                continue
+            if not name:
+                unnamed += 1
+                name = f"{UNNAMED}{unnamed}"
+            parent = _parent(annotation, task) if annotation.parent_prediction else None
+            key = self._role(annotation, name, parent, known_reviews), name
+            if key in latest:
+                left_out.append(LeftOut(SUPERSEDED, name))
+            latest[key] = annotation, parent
+        casts = [(self._ballot(name, role, *found), found[0].result) for (role, name), found in sorted(latest.items())]
+        if self._settings.voting_models or self._settings.scored_models:
+            casts += self._models(task, left_out)
+        if len(casts) > MAX_VOTES_PER_TASK:
+            left_out.append(LeftOut(f"The task has over {MAX_VOTES_PER_TASK:,} annotations", f"{len(casts):,}"))
+            return []
+        return casts
+
+    def _name(self, author: int | str | Person | None) -> str:
+        if isinstance(author, int):
+            if author not in self._names:
+                self._names[author] = f"annotator {author}"
+            return self._names[author]
+        if isinstance(author, Person):
+            return author.email or self._name(author.id)
+        return author or ""
+
+    def _role(self, annotation: Annotation, name: str, parent: Prediction | None, reviews: Collection[int]) -> Role:
+        if name == GOLD or (self._gold and name.casefold() in self._gold):
+            return "gold"
+        if annotation.ground_truth and self._settings.gold_flags:
+            return "gold"
+        if annotation.id in reviews or _has_our_ids(annotation.result):
+            return "review"
+        return "review" if parent and is_ours(parent, self._model_version) else "vote"
+
+    def _ballot(self, name: str, role: Role, annotation: Annotation, parent: Prediction | None) -> Ballot:
+        prefilled = annotation.parent_prediction is not None
+        author, editor = annotation.completed_by, annotation.updated_by
+        edited = editor is not None and not isinstance(author, str | None) and _id(editor) != _id(author)
+        kept = prefilled and _unchanged(annotation.result, parent)
+        return Ballot(name, role, annotation.id, annotation.lead_time, annotation.created_at, prefilled, kept, edited)
+
+    def _models(self, task: Task, left_out: list[LeftOut]) -> list[Cast]:
+        whole = [p for p in task.predictions if isinstance(p, Prediction)]
+        if len(whole) < len(task.predictions):
+            left_out.append(LeftOut("The export holds a prediction's id alone; `labelquorum sync` reads it whole"))
+        latest = {
+            p.model_version: p for p in sorted(whole, key=lambda p: p.id or 0) if not is_ours(p, self._model_version)
+        }
+        roles: dict[str, Role] = dict.fromkeys(self._settings.scored_models, "model")
+        roles.update(dict.fromkeys(self._settings.voting_models, "vote"))
+        return [(Ballot(MODEL + v, role), latest[v].result) for v, role in sorted(roles.items()) if v in latest]
+
+
+def _id(person: int | Person) -> int | None:
+    return person.id if isinstance(person, Person) else person
+
+
+def _oldest_first(annotations: tuple[Annotation, ...]) -> Collection[Annotation]:
+    """Order matters only between annotations of one author, or of none."""
+    authors = {annotation.completed_by for annotation in annotations}
+    if len(authors) == len(annotations):
+        return annotations
+    return sorted(
+        annotations,
+        key=lambda a: (
+            a.updated_at or a.created_at or "",
+            a.id if isinstance(a.id, int) else 0,
+            sorted(bytes(result.value) for result in a.result),
+        ),
+    )
+
+
+def _parent(annotation: Annotation, task: Task) -> Prediction | None:
+    candidates = (*task.predictions, annotation.prediction)
+    return next((p for p in candidates if isinstance(p, Prediction) and p.id == annotation.parent_prediction), None)
+
+
+def _unchanged(results: tuple[Result, ...], parent: Prediction | None) -> bool:
+    if parent is None:
+        return all(result.origin == "prediction" for result in results)
+
+    def contents(side: tuple[Result, ...]) -> list[bytes]:
+        return sorted(msgspec.json.encode(msgspec.json.decode(r.value), order="sorted") for r in side)
+
+    try:
+        return contents(results) == contents(parent.result)
+    except (msgspec.DecodeError, UnicodeError):
+        return False

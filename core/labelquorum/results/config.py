@@ -1,0 +1,118 @@
+"""A labeling config as a list of controls."""
+
+from collections.abc import Iterator, Mapping
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+from msgspec import Struct
+
+from labelquorum.errors import InputError
+from labelquorum.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH
+
+
+class Condition(Struct, frozen=True):
+    """A `visibleWhen` rule on a control or on a View around it."""
+
+    when: str
+    control: str | None
+    values: tuple[str, ...]
+
+
+class Option(Struct, frozen=True):
+    """A Choice or Label."""
+
+    path: tuple[str, ...]
+    """As results store it (aliases), from the outermost Choice down."""
+    title: str
+    """As the annotator sees it."""
+
+
+class Control(Struct, frozen=True, kw_only=True):
+    name: str
+    tag: str
+    """In lower case, which is also the `type` of its results."""
+    to_name: str
+    object_tag: str = ""
+    """The tag of the object that it labels, in lower case: image, text, audio and so on."""
+    data_key: str = ""
+    """Where the task's data holds that object; dots lead into nested data."""
+    options: tuple[Option, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    attributes: Mapping[str, str] = {}
+    """The tag's attributes, with names in lower case, since Label Studio ignores their case."""
+
+    def flag(self, attribute: str) -> bool:
+        return self.attributes.get(attribute, "").lower() == "true"
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The options' stored values."""
+        return tuple(option.path[-1] for option in self.options)
+
+
+def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple[Control, ...]:
+    """Read the controls, in the order of the form. `origin` names the config in errors."""
+    if len(xml) > MAX_CONFIG_BYTES:
+        raise InputError(f"Cannot use {origin}: it is over the limit of {MAX_CONFIG_BYTES:,} bytes.")
+    try:
+        root = fromstring(xml.strip(), forbid_dtd=True)
+    except DefusedXmlException:
+        raise InputError(f"Cannot use {origin}: it declares a DTD or entities. Remove the <!DOCTYPE>.") from None
+    except (ParseError, ValueError, LookupError) as error:
+        raise InputError(
+            f"Cannot read {origin} as XML: {error}. Copy it from Settings > Labeling Interface > Code."
+        ) from None
+    elements = list(_walk(root, (), 0, origin))
+    objects = {a["name"]: (element, a) for element, a, _ in elements if "name" in a and "toname" not in a}
+    controls = []
+    for element, attributes, conditions in elements:
+        if "name" not in attributes or "toname" not in attributes:
+            continue
+        target, about = objects.get(attributes["toname"].split(",")[0], (Element(""), {}))
+        source = about.get("value") or about.get("valuelist", "")
+        controls.append(
+            Control(
+                name=attributes["name"],
+                tag=element.tag.lower(),
+                to_name=attributes["toname"],
+                object_tag=target.tag.lower(),
+                data_key=source[1:] if source.startswith("$") else "",
+                options=tuple(_options(element, ())),
+                conditions=conditions,
+                attributes=attributes,
+            )
+        )
+    if not controls:
+        raise InputError(f"Cannot use {origin}: it has no control, such as <Choices name=... toName=...>.")
+    return tuple(controls)
+
+
+def _attributes(element: Element) -> dict[str, str]:
+    return {name.lower(): value for name, value in element.attrib.items()}
+
+
+def _walk(
+    element: Element, conditions: tuple[Condition, ...], depth: int, origin: str
+) -> Iterator[tuple[Element, dict[str, str], tuple[Condition, ...]]]:
+    if depth > MAX_CONFIG_DEPTH:
+        raise InputError(f"Cannot use {origin}: its tags nest deeper than the limit of {MAX_CONFIG_DEPTH}.")
+    attributes = _attributes(element)
+    if "visiblewhen" in attributes:
+        values = tuple(value for value in attributes.get("whenchoicevalue", "").split(",") if value)
+        conditions = (*conditions, Condition(attributes["visiblewhen"], attributes.get("whentagname"), values))
+    yield element, attributes, conditions
+    for child in element:
+        yield from _walk(child, conditions, depth + 1, origin)
+
+
+def _options(element: Element, path: tuple[str, ...]) -> Iterator[Option]:
+    for child in element:
+        attributes = _attributes(child)
+        if child.tag.lower() in ("choice", "label"):
+            title = attributes.get("value", "")
+            option = Option((*path, attributes.get("alias") or title), title)
+            yield option
+            yield from _options(child, option.path)
+        elif "toname" not in attributes:
+            yield from _options(child, path)

@@ -1,0 +1,1 @@
+"""Label Studio gateway, jobs, sync and store."""
