@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from labelquorum.errors import InputError
 from labelquorum.pipeline.analysis import Analysis, Progress, Source, compare_all, conclude, no_progress
 from labelquorum.pipeline.steps import Pipeline
 from labelquorum.results.config import parse_config
@@ -13,8 +14,18 @@ from labelquorum.settings import Settings
 
 
 def analyze_files(
-    files: Sequence[Path], config: Path, settings: Settings, progress: Progress = no_progress
+    files: Sequence[Path],
+    config: Path | None = None,
+    settings: Settings | None = None,
+    progress: Progress = no_progress,
+    *,
+    gold: Path | None = None,
+    join_key: str | None = None,
+    label_studio_url: str | None = None,
 ) -> Analysis:
-    pipeline = Pipeline(parse_config(config.read_bytes(), str(config)), settings)
+    if config is None or gold or join_key:
+        raise InputError("Give a labeling config, and no gold file or join key.")
+    pipeline = Pipeline(parse_config(config.read_bytes(), str(config)), settings or Settings())
     tasks = (task for file in files for task in msgspec.json.decode(file.read_bytes(), type=list[Task]))
-    return conclude(Source(title=files[0].name), pipeline, compare_all(pipeline, tasks), progress)
+    source = Source(title=files[0].name, label_studio_url=label_studio_url)
+    return conclude(source, pipeline, compare_all(pipeline, tasks), progress)

@@ -1,0 +1,1 @@
+"""Export files and tables, as people have them, read into tasks."""
