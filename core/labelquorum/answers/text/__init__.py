@@ -1,0 +1,1 @@
+"""Free text, merged word by word."""
