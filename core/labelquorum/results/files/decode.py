@@ -19,6 +19,9 @@ UNREADABLE_ANNOTATION = "The annotation cannot be read"
 UNREADABLE_PREDICTION = "The prediction cannot be read"
 UNREADABLE_FIELD = "A field cannot be read and is ignored; the vote is kept"
 
+NO_ID = -1
+"""The id of a task that came without one, until the files are joined."""
+
 Json = bytes | memoryview | Raw
 _Fields = dict[str, Raw]
 S = TypeVar("S", bound=Struct)
@@ -29,39 +32,53 @@ _ANNOTATION_DETAILS = ("id", "updated_by", "lead_time", "created_at", "updated_a
 _RESULT_DETAILS = ("origin", "score")
 _NULL = Raw(b"null")
 
+
+class _Exported(Task, frozen=True, kw_only=True, gc=False):
+    id: int = NO_ID
+    completions: Raw = Raw()
+
+
 _task = msgspec.json.Decoder(Task).decode
+_exported = msgspec.json.Decoder(_Exported).decode
 _result = msgspec.json.Decoder(Result).decode
 _object = msgspec.json.Decoder(_Fields).decode
 _list = msgspec.json.Decoder(list[Raw] | None).decode
 
 
-def decode_task(raw: Json, default_id: int | None = None) -> Task:
-    """Raises `InputError` if this is no task at all. One with no whole-number id gets `default_id`, if that is set.
-
-    The task refers to `raw` and does not copy it.
-    """
+def decode_task(raw: Json) -> Task:
+    """Raises `InputError` if this is no task at all. The task refers to `raw` and does not copy it."""
     if len(raw) > MAX_TASK_BYTES:
         raise InputError(f"The task is over the limit of {MAX_TASK_BYTES:,} bytes")
     try:
         return _task(raw)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        return salvage_task(raw, default_id)
+        task = _salvage(raw)
+    if task.id == NO_ID:
+        raise InputError("The task has no whole number as its id")
+    return task
 
 
-def salvage_task(raw: Json, default_id: int | None = None) -> Task:
-    """Read a task field by field, in today's form or in that of Label Studio 0.x."""
+def decode_exported(raw: Json) -> Task:
+    """A task from a file, where it may lack an id or be in the form of Label Studio 0.x."""
+    try:
+        task = _exported(raw)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return _salvage(raw)
+    return _salvage(raw) if task.completions else task
+
+
+def _salvage(raw: Json) -> Task:
     notes: list[LeftOut] = []
     fields = decode_object(raw)
     fields.pop("left_out", None)
-    listed = fields.pop("annotations", None) or fields.pop("completions", None)
+    current = fields.pop("annotations", None)
+    listed = fields.get("completions", current) if bytes(current or _NULL) in (b"null", b"[]") else current
     annotations = _each(listed, lambda entry: _annotation(entry, notes), UNREADABLE_ANNOTATION, notes)
     predictions = _each(fields.pop("predictions", None), _prediction, UNREADABLE_PREDICTION, notes)
     try:
         number = _decoder(int)(fields.get("id", _NULL))
     except (msgspec.DecodeError, UnicodeError):
-        if default_id is None:
-            raise InputError("The task has no whole number as its id") from None
-        number = default_id
+        number = NO_ID
     task = _build(Task, fields | {"id": Raw(b"%d" % number)}, _TASK_DETAILS, notes)
     return replace(task, annotations=annotations, predictions=predictions, left_out=tuple(notes))
 
