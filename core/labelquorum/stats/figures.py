@@ -49,6 +49,7 @@ class Measure(Struct, frozen=True, kw_only=True):
     name: str
     meaning: str
     statistic: Statistic
+    label: str | None = None
 
 
 class LabelFigures(Struct, frozen=True, kw_only=True):
@@ -152,6 +153,10 @@ class ControlFigures(Struct, frozen=True, kw_only=True):
     """The annotators' confusion matrices, summed."""
     confused_pairs: tuple[ConfusedPair, ...] = ()
     pairs: tuple[PairFigures, ...] = ()
+    """The pairs with the most shared tasks come first."""
+    pairs_left_out: int = 0
+    pairs_remark: str | None = None
+    """Says which pairs of annotators are not listed, if any."""
     annotators: tuple[AnnotatorFigures, ...] = ()
     consensus_accuracy: tuple[Accuracy, ...] = ()
     forecast: Forecast

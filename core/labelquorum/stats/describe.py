@@ -1,0 +1,162 @@
+"""All the figures of one control, from its evidence."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelquorum.stats.accuracy import AGAINST_GOLD, ESTIMATED, accuracies
+from labelquorum.stats.alpha import alpha, alpha_by_distance
+from labelquorum.stats.annotators import annotator_figures
+from labelquorum.stats.bounds import error_bounds
+from labelquorum.stats.evidence import Classes, Evidence
+from labelquorum.stats.figures import (
+    Accuracy,
+    Agreement,
+    ControlFigures,
+    ErrorBounds,
+    Forecast,
+    LabelFigures,
+    Measure,
+    Statistic,
+)
+from labelquorum.stats.forecast import forecast
+from labelquorum.stats.grouping import sums
+from labelquorum.stats.gwet import gwet_ac
+from labelquorum.stats.icc import icc
+from labelquorum.stats.intervals import NO_OVERLAP, Strata
+from labelquorum.stats.kappa import fleiss_kappa
+from labelquorum.stats.labels import confused_pairs, label_figures
+from labelquorum.stats.measures import measures
+from labelquorum.stats.pairs import pair_figures
+from labelquorum.stats.raw import raw_agreement
+from labelquorum.stats.survey import Survey
+from labelquorum.stats.tally import Tally
+from labelquorum.stats.verdicts import consensus_by_gold, consensus_by_posterior
+
+# A class dominates from this share of the votes, and alpha looks low from this far below AC1.
+_DOMINANT, _GAP = 0.75, 0.2
+_OBJECTS_NOTE = "Objects that nobody marked are not seen, so they are not counted."
+
+
+def describe(
+    evidence: Evidence,
+    *,
+    target_accuracy: float = 0.95,
+    blind_share: float | None = None,
+    half_blind_share: float | None = None,
+) -> ControlFigures:
+    survey = Survey(evidence)
+    classes = survey.classes
+    annotators, confusion = annotator_figures(survey)
+    first, second, unpaired = survey.coded_pairs
+    coded = None if classes is None else (classes, first, second)
+    pairs = pair_figures(evidence.annotators, survey.pairs, survey.couples, coded, survey.no_classes)
+    left_out = int((survey.couples.first != survey.couples.second).sum()) - len(pairs)
+    particular = [measures(ratio, 1)[0] for ratio in evidence.ratios if ratio.annotator is None]
+    figures = ControlFigures(
+        error_bounds=_bounds(survey),
+        agreement=_agreement(survey),
+        labels=_labels(survey, particular),
+        pairs=pairs,
+        pairs_left_out=left_out,
+        pairs_remark=_pairs_remark(left_out, unpaired),
+        annotators=annotators,
+        forecast=Forecast(target=target_accuracy, reason=survey.no_classes),
+        measures=tuple(measure for measure in particular if measure.label is None),
+    )
+    if classes is None:
+        return figures
+    outlook = forecast(survey.tally, classes.gold, target_accuracy, blind_share, half_blind_share)
+    if outlook.curve and classes.absent is not None and classes.group is None:
+        outlook = replace(outlook, assumptions=(*outlook.assumptions, _OBJECTS_NOTE))
+    return replace(
+        figures,
+        classes=classes.names,
+        confusion=confusion,
+        confused_pairs=confused_pairs(classes, survey.tally),
+        consensus_accuracy=_consensus_accuracy(classes, survey.tally),
+        forecast=outlook,
+    )
+
+
+def headline(evidence: Evidence) -> tuple[Agreement, ErrorBounds]:
+    """The team's figures alone, at a fraction of the cost of `describe`."""
+    survey = Survey(evidence)
+    return _agreement(survey), _bounds(survey)
+
+
+def _bounds(survey: Survey) -> ErrorBounds:
+    if survey.classes is None:
+        return ErrorBounds(reason=survey.no_classes)
+    return error_bounds(survey.tally, survey.classes.unit_name)
+
+
+def _agreement(survey: Survey) -> Agreement:
+    evidence, classes, numbers = survey.evidence, survey.classes, survey.number_tally
+    pairwise, consensus_share = raw_agreement(survey.support)
+    level: str
+    if evidence.pairs is not None and evidence.chance_distance is not None:
+        level, krippendorff = "distance", alpha_by_distance(evidence.pairs, evidence.chance_distance)
+    elif evidence.numbers is not None and numbers is not None:
+        level, krippendorff = evidence.numbers.level, alpha(numbers, evidence.numbers.level, survey.values)
+    elif classes is not None:
+        level, krippendorff = classes.level, alpha(survey.tally, classes.level)
+    else:
+        level, krippendorff = "distance", Statistic(reason=survey.no_classes if pairwise.n else NO_OVERLAP)
+    fleiss = gwet = Statistic(reason=survey.no_classes)
+    remark = None
+    if classes is not None:
+        fleiss = fleiss_kappa(survey.tally)
+        gwet = gwet_ac(survey.tally, "none" if classes.level == "nominal" else "quadratic")
+        remark = _remark(classes, survey.tally, fleiss if level == "distance" else krippendorff, gwet, level)
+    return Agreement(
+        pairwise=pairwise,
+        consensus_share=consensus_share,
+        krippendorff_alpha=krippendorff,
+        level=level,
+        fleiss_kappa=fleiss,
+        gwet_ac=gwet,
+        icc=Statistic(reason="These answers are not numbers.") if numbers is None else icc(numbers, survey.values),
+        remark=remark,
+    )
+
+
+def _remark(classes: Classes, tally: Tally, corrected: Statistic, gwet: Statistic, level: str) -> str | None:
+    """Explains the kappa paradox where it shows."""
+    shares = sums(tally.code, tally.count) / tally.count.sum()
+    top = int(shares.argmax())
+    if gwet.value is None or shares[top] < _DOMINANT or (corrected.value or 0) > gwet.value - _GAP:
+        return None
+    lowered = "kappa" if level == "distance" else "alpha and kappa"
+    effect = "makes" if corrected.value is None else "pulls"
+    outcome = "undefined" if corrected.value is None else "down"
+    return (
+        f'"{classes.names[top]}" has {shares[top]:.0%} of the votes, so much agreement is expected by chance, which '
+        f"{effect} {lowered} {outcome}. Gwet's {'AC1' if classes.level == 'nominal' else 'AC2'} ({gwet.value:.2f}) "
+        "does not have this effect. The agreement per label shows how the rare labels fare."
+    )
+
+
+def _labels(survey: Survey, particular: list[Measure]) -> tuple[LabelFigures, ...]:
+    found = [] if survey.classes is None else label_figures(survey.classes, survey.tally)
+    by_label: dict[str, list[Measure]] = {}
+    for measure in particular:
+        if measure.label is not None:
+            by_label.setdefault(measure.label, []).append(measure)
+    unknown = Statistic(reason="No vote names this label as a class.")
+    for label in sorted(by_label.keys() - {figures.label for figures in found}):
+        found.append(LabelFigures(label=label, votes=0, share=0.0, agreement=unknown, krippendorff_alpha=unknown))
+    return tuple(replace(figures, measures=tuple(by_label.get(figures.label, ()))) for figures in found)
+
+
+def _consensus_accuracy(classes: Classes, tally: Tally) -> tuple[Accuracy, ...]:
+    checks = [(ESTIMATED, consensus_by_posterior(classes, tally))]
+    if classes.gold is not None and np.any(classes.gold >= 0):
+        checks.insert(0, (AGAINST_GOLD, consensus_by_gold(classes, tally, classes.gold)))
+    return tuple(accuracies(found, Strata(found.task), classes.costs, basis)[0] for basis, found in checks)
+
+
+def _pairs_remark(left_out: int, unpaired: int) -> str | None:
+    notes = [f"{left_out:,} pairs with fewer shared tasks are not listed."] if left_out else []
+    if unpaired:
+        notes.append(f"There are too many pairs of votes, so the {unpaired:,} least busy annotators were not paired.")
+    return " ".join(notes) or None

@@ -1,0 +1,79 @@
+"""Warnings about an annotator, each with its evidence. A false accusation costs more than a late one.
+
+Every flag needs a large effect, enough tasks, and a test that allows for the number of annotators who were tested.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from labelquorum.stats.arrays import Bools, Floats, Ints
+from labelquorum.stats.figures import Flag
+from labelquorum.stats.grouping import cross, divide, first_of_each, sums
+from labelquorum.stats.intervals import ROUNDING, Estimates, Strata, Z
+from labelquorum.stats.verdicts import Verdicts
+
+Flags = dict[int, Flag]
+"""By the annotator's index."""
+
+MIN_TASKS = 20
+NEARLY_ALWAYS = 0.95
+FALSE_ALARMS = 0.01
+"""The chance that one kind of flag accuses anyone in an honest team."""
+
+_SLIGHT = 0.2  # agreement beyond chance up to here is "slight" (Landis and Koch 1977)
+_VARIED = 0.8  # one answer is no fault if the others give it more often than this
+
+
+def surprising(tasks: Ints, seen: Floats, expected: Floats) -> Bools:
+    """Whether each share is too far above what was expected to be luck, among all those with enough tasks.
+
+    It uses Hoeffding's bound exp(-n KL(seen, expected)), which holds for any values between 0 and 1.
+    """
+    p, q = seen.clip(ROUNDING, 1 - ROUNDING), expected.clip(ROUNDING, 1 - ROUNDING)
+    divergence = p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
+    tested = tasks >= MIN_TASKS
+    unlikely: Bools = tasks * divergence > np.log(max(tested.sum(), 1) / FALSE_ALARMS)
+    return tested & (p > q) & unlikely
+
+
+def one_answer(verdicts: Verdicts, strata: Strata, names: tuple[str, ...]) -> Flags:
+    who, said, cell = cross(verdicts.who, verdicts.said)
+    top = first_of_each(who, 1, -sums(cell, verdicts.weight))
+    favourite = np.zeros(strata.groups, np.int64)
+    favourite[who[top]] = said[top]
+    total = strata.total(verdicts.weight)
+    own, others = (
+        divide(strata.total(verdicts.weight * (side == favourite[verdicts.who])), total)
+        for side in (verdicts.said, verdicts.truth)
+    )
+    flagged = (own >= NEARLY_ALWAYS - ROUNDING) & (others <= _VARIED + ROUNDING) & surprising(strata.tasks, own, others)
+    return {
+        a: Flag(
+            name="always one answer",
+            evidence=f'Answered "{names[favourite[a]]}" {own[a]:.0%} of the time on {strata.tasks[a]:,} tasks, '
+            f"where the others' votes point to it {others[a]:.0%} of the time.",
+        )
+        for a in np.flatnonzero(flagged).tolist()
+    }
+
+
+def near_random(skill: Estimates) -> Flags:
+    """`skill` is agreement with the others beyond chance: 0 for a guesser, 1 at best."""
+    tested = skill.defined & (skill.tasks >= MIN_TASKS)
+    if tested.sum() < 3:
+        return {}
+    team = float(np.median(skill.value[tested]))
+    if team <= _SLIGHT:  # the task is hard for everyone
+        return {}
+    reach = NormalDist().inv_cdf(1 - FALSE_ALARMS / tested.sum()) / Z
+    at_best = skill.value + reach * np.maximum((skill.high - skill.low) / 2, 1 / np.sqrt(np.maximum(skill.tasks, 1)))
+    flagged = tested & (skill.value < min(_SLIGHT, team / 3)) & (at_best < team)
+    return {
+        a: Flag(
+            name="near random",
+            evidence=f"Agrees with the others {skill.value[a]:.2f} beyond chance on {skill.tasks[a]:,} tasks, "
+            f"where guessing gives 0 and the median annotator has {team:.2f}.",
+        )
+        for a in np.flatnonzero(flagged).tolist()
+    }

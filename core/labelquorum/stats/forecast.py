@@ -1,0 +1,120 @@
+"""The voter forecast: a `Crowd` fitted to how often two, three and four votes are alike."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.figures import Forecast, ForecastPoint
+from labelquorum.stats.grouping import sums
+from labelquorum.stats.intervals import NO_OVERLAP, ROUNDING
+from labelquorum.stats.tally import Tally
+from labelquorum.stats.verdicts import plain_vote
+from labelquorum.stats.voting import MAX_RIVALS, MAX_VOTERS, Crowd
+
+_MIN_UNITS = 10  # fewer say nothing of a share
+_CURVE_VOTERS = 15  # the curve is flat by then; it goes further if the project or the target does
+_HALF_BLIND_GRID = np.linspace(0, 0.9, 91)
+_RIVAL_STEPS = 45
+
+
+def forecast(tally: Tally, gold: Ints | None, target: float, blind: float | None, half_blind: float | None) -> Forecast:
+    """`blind` and `half_blind` are the lead's assumptions; None asks for an estimate where the data allows one."""
+    units = int(tally.pairable.sum())
+    if units < _MIN_UNITS:
+        reason = f"It takes {_MIN_UNITS} items with two votes or more, and there are {units}."
+        return Forecast(target=target, reason=reason if units else NO_OVERLAP)
+    if (blind or 0) + (half_blind or 0) > 1:
+        return Forecast(target=target, reason="blind_share and half_blind_share add up to more than 1. Lower one.")
+    depth = min(4, int(np.median(tally.size[tally.pairable])))
+    crowd = _fit(tally, depth, half_blind, 1 - (blind or 0))
+    notes = ["Voters are alike and independent, and the class with the most votes wins."]
+    if crowd.rivals > 1:
+        notes.append(f"Wrong votes spread as if over {crowd.rivals:.1f} other classes.")
+    if half_blind is not None:
+        notes.append(f"Everyone guesses on {half_blind:.1%} of the items, as the settings say.")
+    elif depth == 4:
+        notes.append(
+            f"Everyone guesses on {crowd.half_blind:.1%} of the items, judging by those with four votes or more."
+        )
+    else:
+        notes.append("No item is taken to be pure guesswork: telling takes four votes. The forecast errs high.")
+    if blind is not None:
+        notes.append(f"Everyone is wrong on {blind:.1%} of the items, as the settings say.")
+    elif gold is not None and (known := int((gold >= 0).sum())) >= _MIN_UNITS:
+        blind = _blind_share(crowd, tally, gold)
+        notes.append(f"The crowd is wrong together on {blind:.1%} of the items, judging by {known:,} with gold.")
+    else:
+        notes.append("No item is taken to fool everyone: only gold can show those. The forecast errs high.")
+    voters_now = float(tally.size[tally.size > 0].mean())
+    return project(replace(crowd, blind=blind or 0.0), target, voters_now, tuple(notes))
+
+
+def project(crowd: Crowd, target: float, voters_now: float | None = None, notes: tuple[str, ...] = ()) -> Forecast:
+    """The curve of a known crowd, its ceiling, and the voters that the target takes."""
+    exact = [crowd.overall(learnt) for learnt in crowd.learnt().tolist()]
+    needed = next((n for n in range(1, MAX_VOTERS + 1) if exact[n] >= target - ROUNDING), None)
+    if target >= crowd.ceiling > exact[1] + ROUNDING:  # a limit is approached, never reached
+        needed = None
+    if needed is not None:
+        voters = "1 annotator per task is" if needed == 1 else f"{needed} annotators per task are"
+        sentence = f"{voters} forecast to reach {target:.1%} accuracy by plain vote."
+    elif crowd.ceiling > target:
+        sentence = f"It would take more than {MAX_VOTERS} annotators per task to reach {target:.1%} accuracy."
+    else:
+        sentence = (
+            f"No number of annotators reaches {target:.1%} accuracy: a plain vote levels off at {crowd.ceiling:.1%}."
+        )
+    last = min(MAX_VOTERS, max(_CURVE_VOTERS, needed or 0, int(voters_now or 0) + 1))
+    return Forecast(
+        curve=tuple(ForecastPoint(n, exact[n], crowd.normal(n)) for n in range(1, last + 1)),
+        voters_now=voters_now,
+        ceiling=crowd.ceiling,
+        target=target,
+        voters_needed=needed,
+        voter_accuracy=crowd.accuracy,
+        blind_share=crowd.blind,
+        half_blind_share=crowd.half_blind,
+        assumptions=notes,
+        sentence=sentence,
+    )
+
+
+def _fit(tally: Tally, depth: int, half_blind: float | None, most_half_blind: float) -> Crowd:
+    """Pairs of votes give the accuracy, triples the rivals, and fours the half-blind share.
+
+    k votes are alike with chance (1 - h) (p^k + q^k / r^(k-1)) + h / (r + 1)^(k-1).
+    """
+    shares = sums(tally.code, tally.count) / tally.count.sum()
+    most_rivals = np.clip(np.count_nonzero(shares) - 1, 1, MAX_RIVALS)
+    if depth > 2:
+        rivals = 1 / np.linspace(1, 1 / most_rivals, _RIVAL_STEPS)
+    else:  # pairs cannot show how wrong votes spread, so the effective number of classes stands in
+        rivals = np.clip([1 / (shares @ shares) - 1], 1, most_rivals)
+    free = half_blind is None and depth == 4
+    guessed = _HALF_BLIND_GRID[most_half_blind >= _HALF_BLIND_GRID] if free else np.array([half_blind or 0.0])
+    h, r = (grid.ravel() for grid in np.meshgrid(guessed, rivals, indexing="ij"))
+    deep = tally.size >= depth
+    p = _accuracy(float(tally.agreement[deep].mean()), h, r)
+    misfit = np.zeros(len(h))
+    for k in range(2, depth + 1):
+        alike = (1 - h) * (p**k + (1 - p) ** k / r ** (k - 1)) + h / (r + 1) ** (k - 1)
+        misfit += (alike - tally.alike(k)[deep].mean()) ** 2
+    best = int(np.argmin(misfit.round(14)))
+    accuracy = _accuracy(float(tally.agreement[tally.pairable].mean()), h, r)[best]
+    return Crowd(accuracy=float(accuracy), rivals=float(r[best].round(9)), half_blind=float(h[best]))
+
+
+def _accuracy(agreement: float, h: Floats, r: Floats) -> Floats:
+    """The root above chance of agreement = (1 - h) (p^2 + q^2 / r) + h / (r + 1)."""
+    chance = 1 / (r + 1)
+    skill = np.clip((agreement - chance) / (1 - chance) / np.maximum(1 - h, ROUNDING), 0, 1)
+    return np.minimum(chance + (1 - chance) * np.sqrt(skill), 1.0)
+
+
+def _blind_share(crowd: Crowd, tally: Tally, gold: Ints) -> float:
+    """The share that closes the gap between what the crowd should score on the gold units and what it did score."""
+    known = gold >= 0
+    unit, said, weight = plain_vote(tally)
+    scored = weight[said == gold[unit]].sum() / known.sum()
+    learnt = float(crowd.learnt()[np.clip(tally.size[known].astype(np.int64), 1, MAX_VOTERS)].mean())
+    return float(np.clip((crowd.overall(learnt) - scored) / learnt, 0, 1 - crowd.half_blind))
