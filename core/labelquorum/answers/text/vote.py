@@ -78,7 +78,7 @@ def _spell(texts: Sequence[Text], kept: Sequence[tuple[Column, str]], weights: S
     opening = [(texts[voter].gaps[0], voter) for voter, position in kept[0][0].items() if position == 0]
     closing = [(texts[v].gaps[-1], v) for v, position in kept[-1][0].items() if position + 1 == len(texts[v].words)]
     gaps = [opening, *(_gaps_between(texts, left, right) for (left, _), (right, _) in pairwise(kept))]
-    pieces = []
+    pieces: list[str] = []
     for gap, (column, key) in zip(gaps, kept, strict=True):
         forms = [(texts[v].words[position], v) for v, position in column.items() if texts[v].keys[position] == key]
         pieces += [_winner(_tally(gap, weights)) if gap else " " if pieces else "", _winner(_tally(forms, weights))]

@@ -72,7 +72,7 @@ def guess_controls(tables: Sequence[Table]) -> list[Control]:
     found += [column for column in unsure if not (found and column.compared)]
     if not found:
         raise InputError(
-            f"Cannot tell which columns of {tables[0].path} hold the answers: {', '.join(columns) or 'none is filled'}. "
+            f"Cannot tell which columns of {tables[0].path} hold answers: {', '.join(columns) or 'none is filled'}. "
             "Give the labeling config with --config, or export as JSON."
         )
     regions = any(column.tag not in CLASSIFICATIONS for column in found)
