@@ -12,7 +12,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from labelquorum_backend.demo.label_studio import Account, LabelStudio, launch
+from labelquorum_backend.demo.label_studio import Account, LabelStudio, launch, user
 
 CHOICES = """<View><Text name="text" value="$text"/>
 <Choices name="animal" toName="text"><Choice value="Cat"/><Choice value="Dog"/><Choice value="Bird"/></Choices>
@@ -53,12 +53,9 @@ class Studio:
 
     def user(self, name):
         """The id of the simulated annotator NAME@example.com, created on first use."""
-        email = f"{name}@example.com"
-        if email not in self._users:
-            self._users = {user["email"]: user["id"] for user in self.api.get("/api/users/").json()}
-        if email not in self._users:
-            self._users[email] = self.api.post("/api/users/", json={"email": email, "username": name}).json()["id"]
-        return self._users[email]
+        if name not in self._users:
+            self._users[name] = user(self.api, name)
+        return self._users[name]
 
     def create_project(self, config=CHOICES, overlap=3, **fields):
         fields = {"title": "Test project", "label_config": config, "maximum_annotations": overlap} | fields

@@ -70,6 +70,13 @@ class LabelStudio:
             return account
 
 
+def user(api: httpx.Client, name: str) -> int:
+    """The id of NAME@example.com, who is created if need be."""
+    email = f"{name}@example.com"
+    known = next((found for found in api.get("/api/users/").json() if found["email"] == email), None)
+    return int((known or api.post("/api/users/", json={"email": email, "username": name}).json())["id"])
+
+
 def _refuse_errors(reply: httpx.Response) -> None:
     if reply.is_error:
         reply.read()
