@@ -16,22 +16,22 @@ _NEGATIVE = "The ratio level needs values that are not negative."
 
 def alpha(tally: Tally, level: Level, values: Floats | None = None) -> Statistic:
     """`values` holds each class's number, in rising order; the default is its code."""
-    kept = tally.pairable
-    if not kept.any():
+    if not tally.pairable.any():
         return Statistic(reason=NO_OVERLAP)
-    totals = sums(tally.code, tally.count * kept[tally.unit], tally.classes)
+    tally = tally.without_lone_votes()
+    totals = sums(tally.code, tally.count, tally.classes)
     place = np.arange(tally.classes, dtype=np.float64) if values is None else values
     if np.count_nonzero(totals) < 2:
-        return Statistic(n=len(np.unique(tally.task[kept])), reason=ONE_CLASS)
+        return Statistic(n=len(np.unique(tally.task)), reason=ONE_CLASS)
     if level == "ratio" and place[0] < 0:
         return Statistic(reason=_NEGATIVE)
     if level == "ordinal":  # the ordinal distance is the interval distance between mid-ranks
         place = np.cumsum(totals) - totals / 2
     place = place / np.abs(place).max()  # squares of huge numbers would overflow
     n = totals.sum()
-    within = within_units(tally, level, place)[kept] / (tally.size[kept] - 1)
-    between = tally.per_unit(tally.count * to_random_vote(totals / n, level, place)[tally.code])[kept]
-    (votes, observed, chance), tasks = resample(tally.task[kept], [tally.size[kept], within, between])
+    within = within_units(tally, level, place) / (tally.size - 1)
+    between = tally.per_unit(tally.count * to_random_vote(totals / n, level, place)[tally.code])
+    (votes, observed, chance), tasks = resample(tally.task, [tally.size, within, between])
     if chance[0] <= 0:
         return Statistic(n=tasks, reason=ONE_CLASS)
     expected = pair_mean(chance / votes) * n / (n - 1)

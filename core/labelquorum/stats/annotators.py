@@ -11,7 +11,7 @@ from labelquorum.stats.figures import Accuracy, AnnotatorFigures, Mistake, Stati
 from labelquorum.stats.flags import Flags, near_random, one_answer
 from labelquorum.stats.grouping import examples, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata
-from labelquorum.stats.kappa import cohen_kappa
+from labelquorum.stats.kappa import Weights, cohen_kappa
 from labelquorum.stats.labels import EXAMPLES
 from labelquorum.stats.measures import measures
 from labelquorum.stats.reliability import ALONE, bias, correlation, unrankable, weighted_similarity
@@ -106,7 +106,7 @@ def _flags(survey: Survey, agreement: Estimates, judged: tuple[Verdicts, Strata]
         verdicts, strata = judged
         if classes.group is None:
             constant = one_answer(verdicts, strata, classes.names)
-        weights = "none" if classes.level == "nominal" else "quadratic"
+        weights: Weights = "none" if classes.level == "nominal" else "quadratic"
         skill = cohen_kappa(strata, verdicts.said, verdicts.truth, weights, verdicts.weight)
         if evidence.pairs is None:
             chance = float(((np.bincount(classes.code) / len(classes.code)) ** 2).sum())

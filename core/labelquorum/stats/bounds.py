@@ -17,14 +17,14 @@ from labelquorum.stats.tally import Tally
 
 def error_bounds(tally: Tally, unit_name: str = "task") -> ErrorBounds:
     """Equations 4 and 9, over the units with two votes or more. Each vote weighs the same, so K_i may vary."""
-    kept = tally.pairable
-    if not kept.any():
+    tally = tally.without_lone_votes()
+    if not len(tally.size):
         return ErrorBounds(unit=unit_name, reason=NO_OVERLAP)
-    size = tally.size[kept]
-    floor = Strata(tally.task[kept]).share(size - tally.top[kept], size)
-    every_class_voted = np.bincount(tally.unit, minlength=len(kept)) == tally.classes
-    most_wrong = maxima(tally.unit, tally.size[tally.unit] - tally.count, len(kept))
-    upper = float(np.where(every_class_voted, most_wrong, tally.size)[kept].sum() / size.sum())
+    size = tally.size
+    floor = Strata(tally.task).share(size - tally.top, size)
+    every_class_voted = np.bincount(tally.unit, minlength=len(size)) == tally.classes
+    most_wrong = maxima(tally.unit, tally.size[tally.unit] - tally.count, len(size))
+    upper = float(np.where(every_class_voted, most_wrong, tally.size).sum() / size.sum())
     lower = float(floor.value[0])
     return ErrorBounds(
         lower=lower,

@@ -26,27 +26,25 @@ def forecast(tally: Tally, gold: Ints | None, target: float, blind: float | None
     if (blind or 0) + (half_blind or 0) > 1:
         return Forecast(target=target, reason="blind_share and half_blind_share add up to more than 1. Lower one.")
     depth = min(4, int(np.median(tally.size[tally.pairable])))
-    crowd = _fit(tally, depth, half_blind, 1 - (blind or 0))
-    notes = ["Voters are alike and independent, and the class with the most votes wins."]
-    if crowd.rivals > 1:
-        notes.append(f"Wrong votes spread as if over {crowd.rivals:.1f} other classes.")
-    if half_blind is not None:
-        notes.append(f"Everyone guesses on {half_blind:.1%} of the items, as the settings say.")
-    elif depth == 4:
-        notes.append(
-            f"Everyone guesses on {crowd.half_blind:.1%} of the items, judging by those with four votes or more."
-        )
-    else:
-        notes.append("No item is taken to be pure guesswork: telling takes four votes. The forecast errs high.")
+    crowds = _fit(tally, depth, half_blind, 1 - (blind or 0))
+    crowd = replace(crowds[0], blind=blind or 0.0)
     if blind is not None:
-        notes.append(f"Everyone is wrong on {blind:.1%} of the items, as the settings say.")
+        on_blind = f"Everyone is wrong on {blind:.1%} of the items, as the settings say."
     elif gold is not None and (known := int((gold >= 0).sum())) >= _MIN_UNITS:
-        blind = _blind_share(crowd, tally, gold)
-        notes.append(f"The crowd is wrong together on {blind:.1%} of the items, judging by {known:,} with gold.")
+        crowd = _match_gold(crowds, tally, gold)
+        on_blind = f"The crowd is wrong together on {crowd.blind:.1%} of the items, judging by {known:,} with gold."
     else:
-        notes.append("No item is taken to fool everyone: only gold can show those. The forecast errs high.")
-    voters_now = float(tally.size[tally.size > 0].mean())
-    return project(replace(crowd, blind=blind or 0.0), target, voters_now, tuple(notes))
+        on_blind = "No item is taken to fool everyone. Only gold can show those, and they would lower the curve."
+    if half_blind is not None:
+        on_half = f"Everyone guesses on {half_blind:.1%} of the items, as the settings say."
+    elif depth == 4:
+        on_half = f"Everyone guesses on {crowd.half_blind:.1%} of the items, judging by those with four votes or more."
+    else:
+        on_half = "No item is taken to be guesswork. Telling takes four votes per item, so the curve is a best case."
+    notes = ["Voters are alike and independent, and the class with the most votes wins.", on_blind, on_half]
+    if round(crowd.rivals, 1) > 1:
+        notes.append(f"Wrong votes spread as if over {crowd.rivals:.1f} other classes.")
+    return project(crowd, target, float(tally.size[tally.size > 0].mean()), tuple(notes))
 
 
 def project(crowd: Crowd, target: float, voters_now: float | None = None, notes: tuple[str, ...] = ()) -> Forecast:
@@ -79,9 +77,10 @@ def project(crowd: Crowd, target: float, voters_now: float | None = None, notes:
     )
 
 
-def _fit(tally: Tally, depth: int, half_blind: float | None, most_half_blind: float) -> Crowd:
-    """Pairs of votes give the accuracy, triples the rivals, and fours the half-blind share.
+def _fit(tally: Tally, depth: int, half_blind: float | None, most_half_blind: float) -> list[Crowd]:
+    """The crowd that fits best, then the best for each smaller half-blind share that is open to choice.
 
+    Pairs of votes give the accuracy, triples the rivals, and fours the half-blind share:
     k votes are alike with chance (1 - h) (p^k + q^k / r^(k-1)) + h / (r + 1)^(k-1).
     """
     shares = sums(tally.code, tally.count) / tally.count.sum()
@@ -92,16 +91,19 @@ def _fit(tally: Tally, depth: int, half_blind: float | None, most_half_blind: fl
         rivals = np.clip([1 / (shares @ shares) - 1], 1, most_rivals)
     free = half_blind is None and depth == 4
     guessed = _HALF_BLIND_GRID[most_half_blind >= _HALF_BLIND_GRID] if free else np.array([half_blind or 0.0])
-    h, r = (grid.ravel() for grid in np.meshgrid(guessed, rivals, indexing="ij"))
+    h, r = np.meshgrid(guessed, rivals.round(9), indexing="ij")
     deep = tally.size >= depth
     p = _accuracy(float(tally.agreement[deep].mean()), h, r)
-    misfit = np.zeros(len(h))
+    misfit = np.zeros(h.shape)
     for k in range(2, depth + 1):
         alike = (1 - h) * (p**k + (1 - p) ** k / r ** (k - 1)) + h / (r + 1) ** (k - 1)
         misfit += (alike - tally.alike(k)[deep].mean()) ** 2
-    best = int(np.argmin(misfit.round(14)))
-    accuracy = _accuracy(float(tally.agreement[tally.pairable].mean()), h, r)[best]
-    return Crowd(accuracy=float(accuracy), rivals=float(r[best].round(9)), half_blind=float(h[best]))
+    misfit = misfit.round(14)
+    p, best = _accuracy(float(tally.agreement[tally.pairable].mean()), h, r), misfit.argmin(axis=1)
+    return [
+        Crowd(accuracy=float(p[i, best[i]]), rivals=float(r[i, best[i]]), half_blind=float(guessed[i]))
+        for i in range(int(misfit.min(axis=1).argmin()), -1, -1)
+    ]
 
 
 def _accuracy(agreement: float, h: Floats, r: Floats) -> Floats:
@@ -111,10 +113,17 @@ def _accuracy(agreement: float, h: Floats, r: Floats) -> Floats:
     return np.minimum(chance + (1 - chance) * np.sqrt(skill), 1.0)
 
 
-def _blind_share(crowd: Crowd, tally: Tally, gold: Ints) -> float:
-    """The share that closes the gap between what the crowd should score on the gold units and what it did score."""
+def _match_gold(crowds: list[Crowd], tally: Tally, gold: Ints) -> Crowd:
+    """The first crowd that would score on the gold units what a plain vote did, with any excess put down as blind.
+
+    Units that are merely hard look half-blind, so a vote that beats the best-fitting crowd calls for a later one.
+    """
     known = gold >= 0
     unit, said, weight = plain_vote(tally)
     scored = weight[said == gold[unit]].sum() / known.sum()
-    learnt = float(crowd.learnt()[np.clip(tally.size[known].astype(np.int64), 1, MAX_VOTERS)].mean())
-    return float(np.clip((crowd.overall(learnt) - scored) / learnt, 0, 1 - crowd.half_blind))
+    voters = np.bincount(np.clip(tally.size[known].astype(np.int64), 1, MAX_VOTERS), minlength=MAX_VOTERS + 1)
+    for crowd in crowds:
+        learnt = float(crowd.learnt() @ voters / voters.sum())
+        if crowd.overall(learnt) >= scored:
+            break
+    return replace(crowd, blind=float(np.clip((crowd.overall(learnt) - scored) / learnt, 0, 1 - crowd.half_blind)))

@@ -38,6 +38,8 @@ def run_starts(values: Ints) -> Bools:
 
 def ranks(ids: Ints) -> Ints:
     """Each id's place among the distinct ids."""
+    if (ids[1:] > ids[:-1]).all():
+        return np.arange(len(ids))
     if (ids[1:] >= ids[:-1]).all():
         return np.cumsum(run_starts(ids)) - 1
     return np.unique(ids, return_inverse=True)[1]

@@ -15,19 +15,21 @@ def icc(tally: Tally, values: Floats) -> Statistic:
 
     With uneven votes, k0 = (N - sum(K_i^2) / N) / (units - 1). `values` holds each class's number.
     """
-    kept = tally.pairable
-    if kept.sum() < 2:
-        return Statistic(n=int(kept.sum()), reason="It takes two tasks with two votes." if kept.any() else NO_OVERLAP)
-    value, counted = values[tally.code], kept[tally.unit]
-    if value[counted].min() == value[counted].max():
-        return Statistic(n=len(np.unique(tally.task[kept])), reason=ONE_CLASS)
-    value = np.where(counted, value, 0) / np.abs(value[counted]).max()  # squares of huge numbers would overflow
-    value -= value[counted].mean()
+    tally = tally.without_lone_votes()
+    if len(tally.size) < 2:
+        return Statistic(
+            n=len(tally.size), reason="It takes two tasks with two votes." if len(tally.size) else NO_OVERLAP
+        )
+    value = values[tally.code]
+    if value.min() == value.max():
+        return Statistic(n=len(np.unique(tally.task)), reason=ONE_CLASS)
+    value = value / np.abs(value).max()  # squares of huge numbers would overflow
+    value -= value.mean()
     mean = divide(tally.per_unit(tally.count * value), tally.size)
-    squares = tally.per_unit(tally.count * (value - mean[tally.unit]) ** 2)[kept]
-    size, mean = tally.size[kept], mean[kept]
+    squares = tally.per_unit(tally.count * (value - mean[tally.unit]) ** 2)
+    size = tally.size
     columns = [np.ones(len(size)), size, size**2, size * mean, size * mean**2, squares]
-    (units, votes, size_squares, total, mean_squares, within), tasks = resample(tally.task[kept], columns)
+    (units, votes, size_squares, total, mean_squares, within), tasks = resample(tally.task, columns)
     between = divide(np.maximum(mean_squares - total**2 / votes, 0), units - 1)
     within = within / (votes - units)
     k0 = divide(votes - size_squares / votes, units - 1)

@@ -1,9 +1,11 @@
 """Votes reduced to counts: how many votes each unit gave to each class."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.grouping import cross, divide, maxima, sums
@@ -42,12 +44,33 @@ class Tally(Struct, frozen=True, kw_only=True, dict=True):
         """(units,): the share of the pairs of votes that are equal."""
         return self.alike(2)
 
+    def without_lone_votes(self) -> "Tally":
+        """Only the pairable units, numbered anew."""
+        kept = self.pairable
+        if kept.all():
+            return self
+        cells = np.flatnonzero(kept[self.unit])
+        unit, code, count = (np.cumsum(kept) - 1)[self.unit[cells]], self.code[cells], self.count[cells]
+        return Tally(
+            unit=unit, code=code, count=count, task=self.task[kept], size=self.size[kept], classes=self.classes
+        )
+
     def alike(self, votes: int) -> Floats:
         """(units,): the chance that so many votes, drawn without replacement, are all equal."""
         equal, possible = self.count, self.size
         for drawn in range(1, votes):
             equal, possible = equal * (self.count - drawn), possible * (self.size - drawn)
         return divide(self.per_unit(equal), possible)
+
+
+def tally_of_counts(counts: NDArray[np.unsignedinteger[Any]]) -> Tally:
+    """From a units x classes table, each unit being a task."""
+    units, classes = counts.shape
+    flat = counts.ravel()
+    cell = np.flatnonzero(flat > 0)
+    unit, count = cell // classes, flat[cell].astype(np.float64)
+    size = counts @ np.ones(classes)
+    return Tally(unit=unit, code=cell - unit * classes, count=count, task=np.arange(units), size=size, classes=classes)
 
 
 def tally(task: Ints, unit: Ints, code: Ints, classes: int) -> tuple[Tally, Ints]:

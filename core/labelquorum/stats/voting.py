@@ -12,11 +12,12 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.stats.arrays import Floats
+from labelquorum.stats.grouping import sums
 
 MAX_VOTERS = 99  # no project pays for more, and 99! still fits a float
 MAX_RIVALS = 12  # wrong votes then hardly ever meet, and more rivals change nothing that matters
 
-_FACTORIAL = np.array([float(math.factorial(n)) for n in range(MAX_VOTERS + 1)])
+_FACTORIAL: Floats = np.array([float(math.factorial(n)) for n in range(MAX_VOTERS + 1)])
 
 
 class Crowd(Struct, frozen=True, kw_only=True):
@@ -48,7 +49,7 @@ class Crowd(Struct, frozen=True, kw_only=True):
         wins = _wins(fewer) if part == 0 else (1 - part) * _wins(fewer) + part * _wins(fewer + 1)
         n = np.arange(MAX_VOTERS + 1)
         terms = np.outer(self.accuracy**n / _FACTORIAL, (1 - self.accuracy) ** n / _FACTORIAL) * wins
-        return np.minimum(np.bincount(np.add.outer(n, n).ravel(), terms.ravel())[: len(n)] * _FACTORIAL, 1.0)
+        return (sums(np.add.outer(n, n).ravel(), terms.ravel())[: len(n)] * _FACTORIAL).clip(0, 1)
 
     def normal(self, voters: int) -> float:
         """The talk's Phi(sqrt(n) (p - 1/2) / sqrt(pq)); with more rivals, the chance of beating each in turn."""
@@ -74,4 +75,5 @@ def _wins(rivals: int) -> Floats:
                 part = fewer[: size - used] * (math.comb(rivals, tied) / (tied + 1) / _FACTORIAL[right] ** tied)
                 ways[right, used : used + len(part)] += part
             fewer = np.convolve(fewer, 1 / _FACTORIAL[:right])[:size]
-    return ways * _FACTORIAL / float(rivals) ** np.arange(size)
+    ways *= _FACTORIAL / float(rivals) ** np.arange(size)
+    return ways
