@@ -29,12 +29,7 @@ def analyze_files(
 ) -> Analysis:
     """All four steps on exports, tables or folders of them. Without a config, the controls are inferred."""
     progress("Reading", 0, None)
-    given: Sequence[Control] = ()
-    if config is not None:
-        file = config if isinstance(config, File) else File(config)
-        with file.open() as xml:
-            given = parse_config(xml.read(MAX_CONFIG_BYTES + 1), str(file.path))
-    controls, tasks = read_files(files, given, gold, join_key)
+    controls, tasks = read_files(files, () if config is None else _controls(config), gold, join_key)
     pipeline = Pipeline(controls, settings or Settings())
     summaries = compare_all(pipeline, _counted(tasks, progress))
     names = sorted({(file.path if isinstance(file, File) else file).absolute().name for file in files})
@@ -48,7 +43,14 @@ def analyze_files(
         notices=tuple(tasks.notices),
         left_out=tuple(tasks.left_out),
     )
+    del tasks  # a table is held in memory, which the fit needs
     return conclude(source, pipeline, summaries, progress)
+
+
+def _controls(config: Path | File) -> Sequence[Control]:
+    file = config if isinstance(config, File) else File(config)
+    with file.open() as xml:
+        return parse_config(xml.read(MAX_CONFIG_BYTES + 1), str(file.path))
 
 
 def _counted(tasks: Iterable[Task], progress: Progress) -> Iterator[Task]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from hashlib import blake2b
 
@@ -18,6 +19,8 @@ Entry = str | dict[str, Raw]
 """One result: its value, or the bare text of a single choice or a single TextArea entry."""
 
 CLASSIFICATIONS = ("choices", "taxonomy", "rating", "number", "datetime", "textarea", "pairwise")
+MISSING = frozenset(("NA", "NaN", "nan", "NULL", "#N/A"))
+"""What R, pandas, databases and spreadsheets write for no value."""
 
 # The key of a value that shows its type, where no key ends in "labels". Earlier keys decide.
 _TYPE_BY_KEY = {
@@ -67,7 +70,7 @@ def type_of(value: Mapping[str, Raw], column: str) -> str | None:
 
 def number_of(text: str, delimiter: str) -> float | None:
     """Spreadsheets write a decimal comma where they separate cells with semicolons."""
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").strip()
     if delimiter != ";" and _THOUSANDS.fullmatch(text):
         raise InputError(f"{text!r} may have a decimal comma or a thousands separator; write it with a decimal point")
     try:
@@ -115,12 +118,14 @@ def _label(text: str, labels: Collection[str]) -> str:
     """A spreadsheet turns true into TRUE and 1 into 1.0. The config, if there is one, has the right spelling."""
     if text in labels:
         return text
-    alike = [label for label in labels if _spelling(label) == _spelling(text)]
+    alike = [label for label in labels if spelling(label) == spelling(text)]
     return alike[0] if len(alike) == 1 else text.strip()
 
 
-def _spelling(label: str) -> str:
-    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", label.strip().casefold())
+def spelling(label: str) -> str:
+    """The same for all ways to type one label. A lone letter keeps its case, which may be the answer."""
+    label = " ".join(unicodedata.normalize("NFKC", label).split())
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", label.casefold() if len(label) > 1 else label)
 
 
 def _structured(value: dict[str, Raw], name: str, tag: str) -> Result:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from labelquorum.errors import InputError
-from labelquorum.results.config import Control
-from labelquorum.results.files.cells import CLASSIFICATIONS, entries_of, number_of, text_of, type_of
+from labelquorum.results.config import Control, Option
+from labelquorum.results.files.cells import CLASSIFICATIONS, MISSING, entries_of, number_of, spelling, text_of, type_of
 from labelquorum.results.files.rows import Cell, Table
 
 # More distinct values than this are not a list that someone picks from.
@@ -14,16 +14,18 @@ _MAX_CHOICES = 1_000
 _MAX_CODES = 20
 # A label is seldom longer than this, and a transcript seldom shorter.
 _WORDS_IN_LABEL = 3
+# Examples in a notice.
+_SHOWN = 5
 
 
 class _Column:
     def __init__(self, name: str) -> None:
         self.name = name
         self.types: Counter[str] = Counter()
-        self.values: set[str] = set()
+        self.values: Counter[str] = Counter()
         self.filled = self.words = self.numbers = self.addresses = 0
         self.fractions = self.lists = False
-        self.declared = self.is_data = self.compared = self.varies = False
+        self.typed = self.declared = self.is_data = self.compared = self.varies = False
 
     def add(self, cell: Cell) -> None:
         entries = entries_of(cell)
@@ -36,7 +38,7 @@ class _Column:
             self.words += len(entry.split())
             self.addresses += entry.startswith("/") or "://" in entry
             if len(self.values) <= _MAX_CHOICES:
-                self.values.add(entry)
+                self.values[entry] += 1
             if entry[:1] in "-.0123456789" and (number := number_of(entry, ";")) is not None:
                 self.numbers += 1
                 self.fractions |= not number.is_integer()
@@ -53,13 +55,27 @@ class _Column:
     def tag(self) -> str:
         if self.structured:
             return self.structured
-        if self.numbers == self.filled and (self.fractions or len(self.values) > _MAX_CODES):
+        numeric = self.numbers == self.filled or (2 * self.numbers > self.filled and not self.repeats)
+        if numeric and (self.fractions or len(self.values) > _MAX_CODES):
             return "number"
         wordy = self.words > _WORDS_IN_LABEL * self.filled or len(self.values) > _MAX_CODES
         return "textarea" if wordy and not self.repeats else "choices"
 
+    def options(self, notices: list[str]) -> tuple[Option, ...]:
+        """Where labels were typed by hand, the commonest spelling of each stands for the others."""
+        if not self.typed or self.tag != "choices":
+            return ()
+        usual: dict[str, str] = {}
+        others = []
+        for value in sorted(self.values.keys() - MISSING, key=lambda value: (-self.values[value], value)):
+            if (label := usual.setdefault(spelling(value), value.strip())) != value.strip():
+                others.append(f"{value!r} as {label!r}")
+        if others:
+            notices.append(f"Labels that differ in spelling alone were taken as one: {', '.join(others[:_SHOWN])}.")
+        return tuple(Option((label,), label) for label in usual.values())
 
-def guess_controls(tables: Sequence[Table]) -> list[Control]:
+
+def guess_controls(tables: Sequence[Table], notices: list[str]) -> list[Control]:
     """A column holds answers if the file says so, if it holds results, or if it differs between the rows of a task.
 
     Where no task has two rows to compare, a column with few distinct values does.
@@ -77,7 +93,13 @@ def guess_controls(tables: Sequence[Table]) -> list[Control]:
         )
     regions = any(column.tag not in CLASSIFICATIONS for column in found)
     return [
-        Control(name=c.name, tag=c.tag, to_name="", attributes={"perregion": "true"} if regions and c.lists else {})
+        Control(
+            name=c.name,
+            tag=c.tag,
+            to_name="",
+            options=c.options(notices),
+            attributes={"perregion": "true"} if regions and c.lists else {},
+        )
         for c in found
     ]
 
@@ -96,6 +118,7 @@ def _survey(table: Table, columns: dict[str, _Column]) -> None:
                 continue
             column = columns.get(name) or columns.setdefault(name, _Column(name))
             column.add(cell)
+            column.typed |= not layout.exported
             column.declared |= name in answers
             column.is_data |= ordered and name not in answers
             if task and not column.varies:

@@ -25,9 +25,10 @@ def read_files(
     """The controls, which are inferred if none are given, and the tasks."""
     if not files:
         raise InputError("Name at least one export file.")
+    notices: list[str] = []
     sources, tables = find(files)
     known = controls or _infer(sources)
-    sources += _read_tables(tables, known, join_key)
+    sources += _read_tables(tables, known, join_key, notices)
     sources.sort(key=lambda source: source.path)
     known = controls or (_infer(sources) if tables else known)
     if not known:
@@ -36,7 +37,7 @@ def read_files(
             "Export the project once it has annotations, or give the labeling config with --config."
         )
     gold_sources, gold_tables = find([] if gold is None else [gold])
-    tasks = Join(sources, gold_sources + _read_tables(gold_tables, known, join_key), join_key)
+    tasks = Join(sources, gold_sources + _read_tables(gold_tables, known, join_key, notices), join_key)
     if not controls:
         named = ", ".join(f"{control.name} ({control.tag})" for control in known[:_CONTROLS_NAMED])
         more = f" and {len(known) - _CONTROLS_NAMED} more" if len(known) > _CONTROLS_NAMED else ""
@@ -44,6 +45,7 @@ def read_files(
             f"The controls were inferred from the results: {named}{more}. Labels that nobody chose and "
             "visibleWhen rules are unknown; give the labeling config with --config to have them."
         )
+    tasks.notices += notices
     return known, tasks
 
 
@@ -51,8 +53,10 @@ def _infer(sources: Sequence[Tasks]) -> Sequence[Control]:
     return infer_controls(task for source in sources for _, task in source)
 
 
-def _read_tables(files: Sequence[File], controls: Sequence[Control], key: str | None) -> list[Tasks]:
+def _read_tables(
+    files: Sequence[File], controls: Sequence[Control], key: str | None, notices: list[str]
+) -> list[Tasks]:
     tables = [Table(file, [control.name for control in controls], key) for file in files]
     if tables and not controls:
-        controls = guess_controls(tables)
+        controls = guess_controls(tables, notices)
     return [read_table(table, controls) for table in tables]

@@ -107,6 +107,8 @@ class Table:
             layout = _layout(self._header, controls, key)
         else:
             layout = self._find_header(controls, key)
+        if layout is None and not self.is_json and self.path.suffix.lower() == ".json":
+            raise InputError(f"Cannot read {self.path} as JSON: it does not start with [ or {{. Remove what precedes.")
         if layout is None:
             raise InputError(
                 f"Cannot use {self.path}: it is not a Label Studio export (JSON, JSON-MIN, CSV or TSV), and has no "
@@ -120,7 +122,8 @@ class Table:
         if not self.is_json:
             return self._lines()
         return (
-            (number, {name: cell for name, cell in row.items() if cell != b"null"}) for number, row in self._objects()
+            (number, {name: cell for name, cell in row.items() if cell not in (b"null", "")})
+            for number, row in self._objects()
         )
 
     def where(self, number: int) -> str:
@@ -175,7 +178,7 @@ class Table:
                 for cells in reader:
                     number = self._header_line + reader.line_num
                     if len(cells) > width and any(cell.strip() for cell in cells[width:]):
-                        problem = f"it has {len(cells)} cells under {width} columns; put text with {self.delimiter!r} in quotes"
+                        problem = f"{len(cells)} cells under {width} columns; quote text that holds {self.delimiter!r}"
                         self.left_out.append(LeftOut(UNREADABLE_ROW, f"{self.where(number)}: {problem}"))
                     elif cells != header and (
                         row := {n: c for n, c in zip(header, cells, strict=False) if n and c.strip()}

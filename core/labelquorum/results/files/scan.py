@@ -81,7 +81,7 @@ def _check_text(content: memoryview, name: str) -> None:
 
 def _unexpected(name: str, offset: int) -> InputError:
     return InputError(
-        f"Cannot read {name}: after byte {offset:,} it is not a JSON list of tasks. "
+        f"Cannot read {name}: after byte {offset:,} it is not a JSON list of tasks, or has a stray comma. "
         "Give a JSON, JSON-MIN or CSV export from Label Studio."
     )
 

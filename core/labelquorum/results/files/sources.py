@@ -35,7 +35,10 @@ class File(NamedTuple):
 
     def is_json(self) -> bool:
         with self.open() as file:
-            return file.read(_HEAD).removeprefix(BOM).lstrip()[:1] in (b"[", b"{")
+            head = file.read(_HEAD).removeprefix(BOM)
+        if not head:
+            raise InputError(f"Cannot use {self.path}: it is empty. Export the project again.")
+        return head.lstrip()[:1] in (b"[", b"{")
 
     def is_export(self) -> bool:
         """Whether it holds whole tasks, and not one row for each annotation."""

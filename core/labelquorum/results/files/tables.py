@@ -10,16 +10,18 @@ from msgspec import Raw
 
 from labelquorum.errors import InputError
 from labelquorum.results.config import Control
-from labelquorum.results.files.cells import attach, number_of, results_of, text_of
+from labelquorum.results.files.cells import MISSING, attach, number_of, results_of, text_of
 from labelquorum.results.files.decode import NO_ID, UNREADABLE_FIELD
 from labelquorum.results.files.rows import UNREADABLE_ROW, Cell, Row, Table, fold
 from labelquorum.results.files.sources import Held
 from labelquorum.results.model import Annotation, LeftOut, Result, Task
 
+NO_VALUE = "The cell stands for a missing value; list it in the labeling config if it is a label"
+
 # Rows with the same answers share one set of results; this many are remembered.
 _DISTINCT_ANSWERS = 1_024
 _WHOLE = re.compile(r"(0|[1-9][0-9]{0,17})(?:[.,]0+)?")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 _Cells = tuple[tuple[str, Cell], ...]
 
@@ -52,10 +54,14 @@ class _Reader:
         layout = self._layout
         answers, data = [], []
         for entry in row.items():
-            if self._control(entry[0]):
+            name, cell = entry
+            if not (control := self._control(name)):
+                if name not in self._reserved:
+                    data.append(entry)
+            elif cell in MISSING and not layout.exported and cell not in control.labels:
+                self._table.left_out.append(LeftOut(NO_VALUE, f"{self._table.where(number)}: {text_of(cell)}"))
+            else:
                 answers.append(entry)
-            elif entry[0] not in self._reserved:
-                data.append(entry)
         task = self._name(row.get(layout.task or "", ""))
         if task == "" and (layout.task or not data):
             self._table.left_out.append(LeftOut(UNREADABLE_ROW, f"{self._table.where(number)}: it names no task"))
