@@ -79,6 +79,8 @@ class Reference(Struct, Generic[Answer], frozen=True, array_like=True, gc=False)
     role: Role
     name: str
     answer: Answer
+    to_votes: tuple[float, ...] = ()
+    """Gold's similarity to each vote, in the order of `Item.voters`. A summary need not keep the answers."""
 
 
 class Item(Struct, Generic[Answer, Summary], frozen=True, array_like=True, gc=False):

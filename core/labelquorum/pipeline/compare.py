@@ -79,6 +79,10 @@ def _item(
     if not answers:
         return None
     scene.annotator = ""
+    for place, reference in enumerate(references):
+        if reference.role == "gold":
+            to_votes = tuple([float(kind.similarity(reference.answer, answer)) for answer in answers])
+            references[place] = msgspec.structs.replace(reference, to_votes=to_votes)
     return Item(task, tuple(voters), kind.compare(answers, scene), tuple(references), image, anchors)
 
 

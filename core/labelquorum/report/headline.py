@@ -1,12 +1,14 @@
 """Three figures for each control: for the project description, metrics, the terminal and the quality gate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from labelquorum.pipeline.steps import Pipeline
-from labelquorum.pipeline.summary import Fit, TaskSummary
-from labelquorum.report.model import Report
+from labelquorum.pipeline.steps import Pipeline, items_of
+from labelquorum.pipeline.summary import AnyItem, Fit, TaskSummary
+from labelquorum.report.model import Report, error_floor
+from labelquorum.stats.describe import headline
+from labelquorum.stats.evidence import Evidence
 from labelquorum.stats.figures import Agreement, ErrorBounds, Statistic
 
 
@@ -25,9 +27,19 @@ def headlines(report: Report) -> tuple[Headline, ...]:
 
 def quick_headlines(pipeline: Pipeline, summaries: Sequence[TaskSummary], fit: Fit) -> tuple[Headline, ...]:
     """The same as `headlines`, without merging the tasks or building the rest of the report."""
-    raise NotImplementedError
+    return tuple(_headline(name, *headline(evidence)) for name, _, evidence in answered(pipeline, summaries, fit))
+
+
+def answered(
+    pipeline: Pipeline, summaries: Sequence[TaskSummary], fit: Fit
+) -> Iterator[tuple[str, list[AnyItem], Evidence]]:
+    """Each control with its votes. Relations are no control of the config, so they appear only if any were drawn."""
+    for name, question in pipeline.form.questions.items():
+        if items := items_of(name, summaries):
+            yield name, items, question.kind.evidence(items, fit[name])
+        elif question is not pipeline.form.relations:
+            yield name, items, Evidence(annotators=(), no_classes_reason="Nobody has answered this control.")
 
 
 def _headline(control: str, agreement: Agreement, bounds: ErrorBounds) -> Headline:
-    floor = Statistic(bounds.lower, bounds.low, bounds.high, bounds.n, bounds.reason)
-    return Headline(control, agreement.pairwise, agreement.krippendorff_alpha, floor)
+    return Headline(control, agreement.pairwise, agreement.krippendorff_alpha, error_floor(bounds))

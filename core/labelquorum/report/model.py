@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from labelquorum.settings import Settings
-from labelquorum.stats.figures import ControlFigures, Flag, Statistic
+from labelquorum.stats.figures import ControlFigures, ErrorBounds, Flag, Statistic
 
 SCHEMA = 1
 """Goes up when a field of report.json is removed or changes its meaning."""
@@ -67,6 +67,14 @@ class ControlReport(ControlFigures, frozen=True, kw_only=True):
     models: dict[str, Statistic]
     """Each scored model's mean similarity to the consensus."""
 
+    @property
+    def error_floor(self) -> Statistic:
+        return error_floor(self.error_bounds)
+
+
+def error_floor(bounds: ErrorBounds) -> Statistic:
+    return Statistic(bounds.lower, bounds.low, bounds.high, bounds.n, bounds.reason)
+
 
 class Annotator(Struct, frozen=True, kw_only=True):
     """One person's work on the whole project. Their figures for each control are under that control."""
@@ -74,13 +82,17 @@ class Annotator(Struct, frozen=True, kw_only=True):
     name: str
     votes: int
     reviews: int
-    median_seconds: float | None
+    median_seconds: Statistic
     prefilled: int
     """Votes that started from another model's prediction."""
     kept_prefill: int
     edited: int
     """Votes that a colleague changed last."""
+    not_independent: int
+    """Votes that were pre-filled or edited."""
     flags: tuple[Flag, ...]
+    coaching: str | None = None
+    """What to take up with someone who is flagged or clearly behind the team."""
 
 
 class Reviews(Struct, frozen=True, kw_only=True):
@@ -125,6 +137,7 @@ class Report(Struct, frozen=True, kw_only=True):
     counts: Counts
     controls: dict[str, ControlReport]
     annotators: tuple[Annotator, ...]
+    """Those who need coaching come first, the most urgent at the top; then the busiest."""
     reviews: Reviews
     not_independent: int
     """Votes that were pre-filled by another model or edited by a colleague. They are counted."""

@@ -1,0 +1,147 @@
+"""Single tasks as the page shows them: who answered what, on which text or image."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, unquote
+
+import msgspec
+import numpy as np
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from labelquorum.answers.protocol import Outline, Scene, Sketch
+from labelquorum.pipeline.analysis import Analysis, Source
+from labelquorum.pipeline.form import Question
+from labelquorum.pipeline.summary import AnyItem, Merged, TaskSummary
+from labelquorum.report.tasks import label_studio_address, needs_review, task_link
+
+# The most that one task shows. A reader who needs more opens it in Label Studio.
+_PANELS = 12
+_VOTES = 50
+_EXCERPT = 600
+_MARKED_TEXT = 12_000
+_OUTLINE_POINTS = 20_000
+# Where Label Studio serves files itself. Its other paths act, or redirect to another host.
+_SERVED = re.compile(r"/(data/upload/|data/local-files/\?d=|storage-data/uploaded/\?filepath=|static/)")
+
+
+class Panel(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """The answers to one question."""
+
+    control: str
+    about: str = ""
+    """Which image or object, if the task has several."""
+    excerpt: str = ""
+    image: str | None = None
+    voters: tuple[str, ...]
+    votes: list[Sketch]
+    consensus: Sketch | None = None
+    references: tuple[tuple[str, Sketch], ...] = ()
+    shortened: bool = False
+
+
+class Case(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    id: int
+    link: str | None = None
+    votes: int
+    score: float
+    agreement: float | None
+    needs_review: bool = False
+    reviewed: bool = False
+    tie: bool = False
+    differs: bool = False
+    panels: list[Panel]
+    """The weakest control first."""
+    shortened: bool = False
+
+
+def case_of(analysis: Analysis, task: TaskSummary, merged: Merged) -> Case:
+    shown = list(_items(analysis, task, merged))
+    consensus = analysis.pipeline.reread(merged.result, task.data)
+    scene, verdict = Scene(Raw(task.data)), merged.verdict
+    return Case(
+        id=task.id,
+        link=task_link(analysis.source, task),
+        votes=task.votes,
+        score=verdict.score,
+        agreement=None if verdict.agreement is None else round(verdict.agreement, 4),
+        needs_review=needs_review(analysis, task, merged),
+        reviewed=task.review is not None,
+        tie=verdict.tie,
+        differs=verdict.differs_from_majority,
+        panels=[_panel(analysis.source, question, item, consensus, scene) for question, item in shown[:_PANELS]],
+        shortened=len(shown) > _PANELS,
+    )
+
+
+def _items(analysis: Analysis, task: TaskSummary, merged: Merged) -> Iterator[tuple[Question, AnyItem]]:
+    form = analysis.pipeline.form
+    for name in sorted(merged.questions, key=lambda name: (name not in form.direct, merged.questions[name].score)):
+        for item in task.items[name]:
+            yield form.questions[name], item
+
+
+def _panel(source: Source, question: Question, item: AnyItem, merged: dict[str, list[AnyItem]], scene: Scene) -> Panel:
+    kind, name = question.kind, question.control.name
+    votes = kind.sketch(item.summary)[:_VOTES]
+    if item.anchors:
+        about = " to ".join(f"object {anchor.index + 1}" for anchor in item.anchors)
+        return Panel(control=name, about=about, voters=item.voters[:_VOTES], votes=[_brief(vote) for vote in votes])
+
+    own = next((found for found in merged.get(name, ()) if (found.image or 0) == (item.image or 0)), None)
+    consensus = kind.sketch(own.summary)[0] if own else Sketch("Nothing")
+    references = [
+        ("Gold" if r.role == "gold" else f"Review by {r.name}" if r.role == "review" else r.name, r.answer)
+        for r in item.references[:_VOTES]
+    ]
+    others = [(title, kind.sketch(kind.compare([answer], scene))[0]) for title, answer in references]
+    points = sum(len(outline.points) for vote in votes for outline in vote.outlines) // 2
+    drawn = points <= _OUTLINE_POINTS
+
+    subject = scene.object(question.control)
+    if question.control.object_tag == "image" and isinstance(subject, list):
+        subject = next(iter(subject[item.image or 0 :]), None)
+    marked = any(vote.in_text for vote in votes)
+    return Panel(
+        control=name,
+        about="" if item.image is None else f"image {item.image + 1}",
+        excerpt=_excerpt(subject, _MARKED_TEXT if marked else _EXCERPT),
+        image=served_image(source, subject) if question.control.object_tag == "image" else None,
+        voters=item.voters[:_VOTES],
+        votes=[_brief(vote, drawn) for vote in votes],
+        consensus=_brief(consensus, drawn),
+        references=tuple((title, _brief(sketch, drawn)) for title, sketch in others),
+        shortened=not drawn or len(item.voters) > _VOTES,
+    )
+
+
+def _brief(sketch: Sketch, drawn: bool = True) -> Sketch:
+    if not sketch.outlines:
+        return sketch if len(sketch.text) <= _EXCERPT else replace(sketch, text=_excerpt(sketch.text, _EXCERPT))
+    # A hundredth of a percent is under a pixel on any screen.
+    outlines = [
+        Outline(outline.label, np.round(np.asarray(outline.points, float), 2).tolist())
+        for outline in sketch.outlines
+        if drawn
+    ]
+    return replace(sketch, text=_excerpt(sketch.text, _EXCERPT), outlines=outlines)
+
+
+def _excerpt(subject: object, length: int) -> str:
+    if subject is None:
+        return ""
+    text = subject if isinstance(subject, str) else msgspec.json.encode(subject).decode()
+    return text if len(text) <= length else text[:length] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def served_image(source: Source, address: object) -> str | None:
+    """The address at which Label Studio itself serves a task's image. Any other address is never loaded."""
+    base = label_studio_address(source)
+    if base is None or not isinstance(address, str):
+        return None
+    path = address.removeprefix(base)
+    # A browser drops tabs and line breaks, and resolves dots, before it sends the request.
+    steps = re.split(r"[/\\?#]", unquote(path))
+    if not _SERVED.match(path) or not path.isprintable() or ".." in steps:
+        return None
+    return base + quote(path, safe="/?=&%+")

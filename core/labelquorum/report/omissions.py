@@ -1,0 +1,77 @@
+"""What was left out, and what else a reader must know before trusting the figures."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from labelquorum.pipeline.analysis import Analysis
+from labelquorum.report.model import Annotator, Counts, Omission
+from labelquorum.report.wording import counted, encodable
+from labelquorum.results.ballots import MODEL, SUPERSEDED, UNNAMED
+
+# Enough to find the cause; the count tells the rest.
+_EXAMPLES = 10
+_EXAMPLE_LENGTH = 300
+
+
+def omissions(analysis: Analysis) -> list[Omission]:
+    """By reason, the most frequent first."""
+    counts: Counter[str] = Counter()
+    examples: dict[str, dict[str, str]] = {}
+    located = [
+        ("", analysis.source.left_out),
+        *((f"Task {t.id}", t.left_out) for t in analysis.summaries if t.left_out),
+    ]
+    for place, entries in located:
+        for entry in sorted(entries, key=lambda entry: entry.detail):
+            counts[entry.reason] += 1
+            # Keyed by detail, so that the examples differ from each other.
+            shown = examples.setdefault(entry.reason, {})
+            if len(shown) < _EXAMPLES:
+                shown.setdefault(
+                    entry.detail, encodable(": ".join(filter(None, (place, entry.detail)))[:_EXAMPLE_LENGTH])
+                )
+    ranked = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+    return [Omission(reason=reason, count=count, examples=tuple(examples[reason].values())) for reason, count in ranked]
+
+
+def notices(
+    analysis: Analysis, counts: Counts, people: Sequence[Annotator], left_out: Sequence[Omission]
+) -> Iterator[str]:
+    yield from analysis.source.notices
+    voters = [person for person in people if person.votes]
+    superseded = sum(omission.count for omission in left_out if omission.reason == SUPERSEDED)
+    if not voters:
+        yield "No task has a vote yet."
+    elif len(voters) == 1:
+        yield f"There is only one annotator ({voters[0].name}), so agreement cannot be measured."
+        if superseded:
+            yield (
+                f"All annotations have the same author, so only the latest on each task counts and "
+                f"{counted(superseded, 'annotation')} had to be left out. If different people made them and an import "
+                "lost their names, export each person's work to a file of its own and analyse the files together."
+            )
+    elif not counts.compared:
+        yield (
+            "No task has more than one vote: the overlap is 1, Label Studio's default. "
+            "`labelquorum connect PROJECT --overlap 3` gives each task to three people."
+        )
+    elif len(voters) == 2:
+        yield "Two annotators cannot be ranked: where they differ, nothing shows who is right. A third vote would."
+    if unnamed := sum(person.votes for person in voters if person.name.startswith(UNNAMED)):
+        yield (
+            f"{counted(unnamed, 'vote')} came with no author. They are named unnamed 1, unnamed 2 and so on in "
+            "each task; the same name on two tasks need not be the same person."
+        )
+    if dependent := sum(person.not_independent for person in voters):
+        yield (
+            f"{counted(dependent, 'vote')} of {counts.votes:,} started from another model's prediction or were edited "
+            "by a colleague. They are counted, but they are not independent, so agreement may look better than it is."
+        )
+    settings = analysis.pipeline.settings
+    if settings.gold_annotator and not counts.with_gold:
+        yield f"The gold annotator, {settings.gold_annotator}, has no annotation. Check the address or id."
+    if settings.voting_models or settings.scored_models:
+        seen = {ballot.name for task in analysis.summaries for ballot in task.ballots}
+        for version in (*settings.voting_models, *settings.scored_models):
+            if MODEL + version not in seen:
+                yield f"No prediction has the model version {version}, which the settings name."

@@ -1,0 +1,191 @@
+// The table of annotators, and the view of one.
+
+const annotatorView = document.getElementById("annotator-view");
+const figuresByName = new Map(
+  DATA.controls.map((control) => [control, new Map(control.annotators.map((own) => [own.name, own]))]),
+);
+const figuresOf = (person, control) => figuresByName.get(control)?.get(person.name);
+
+function duration(seconds) {
+  if (seconds == null) return UNDEFINED;
+  return seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${Math.round(seconds / 60)} min`;
+}
+
+const tile = (title, value, aside) =>
+  h(
+    "div",
+    { class: "tile" },
+    h("dt", {}, title),
+    h("dd", {}, h("strong", {}, value), " ", h("span", { class: "muted" }, aside)),
+  );
+const figureTile = (title, figure, format = percent) => tile(title, format(figure?.value), interval(figure, format));
+const flagsOf = (person) => [
+  ...DATA.controls.flatMap((control) => figuresOf(person, control)?.flags ?? []),
+  ...person.flags,
+];
+const flagName = ({ name }) => name[0].toUpperCase() + name.slice(1).replaceAll(/[-_]/g, " ");
+
+function mistakesOf(own) {
+  const examples = [...new Set([...own.mistakes.flatMap((mistake) => mistake.example_tasks), ...own.worst_tasks])];
+  const buttons = (ids) => ids.map((id) => taskButton(id, examples, own.name));
+  const row = ({ said, others_said, count, example_tasks }) =>
+    h(
+      "tr",
+      {},
+      h("td", {}, chip(said)),
+      h("td", {}, chip(others_said)),
+      h("td", { class: "number" }, commas(count)),
+      h("td", {}, buttons(example_tasks)),
+    );
+  const head = h(
+    "tr",
+    {},
+    ["Said", "Others said", "Times", "Examples"].map((title) =>
+      h("th", { class: title === "Times" && "number" }, title),
+    ),
+  );
+  return h(
+    "div",
+    {},
+    own.mistakes.length > 0 && [
+      h("h4", {}, "Typical mistakes"),
+      h("table", { class: "mistakes" }, h("thead", {}, head), h("tbody", {}, own.mistakes.map(row))),
+    ],
+    own.worst_tasks.length > 0 && [
+      h("h4", {}, "Furthest from the others"),
+      h("p", { class: "examples" }, buttons(own.worst_tasks)),
+    ],
+    examples.some((id) => !DATA.cases[id]) &&
+      h("p", { class: "caption" }, "Tasks in grey did not fit in this page. Look them up in Label Studio."),
+  );
+}
+
+function annotatorControl(own, control) {
+  return h(
+    "article",
+    {},
+    h("h3", {}, control.name, h("span", { class: "muted" }, ` · ${counted(own.tasks, "task")}`)),
+    h(
+      "dl",
+      { class: "tiles" },
+      figureTile("Reliability", own.reliability),
+      figureTile(`Agreement (team: ${percent(control.agreement?.value)})`, own.agreement),
+      own.others.map(([title, figure, share]) => figureTile(title, figure, share ? percent : decimal)),
+    ),
+    h(
+      "div",
+      { class: "grid" },
+      mistakesOf(own),
+      own.confusion &&
+        h(
+          "div",
+          {},
+          h("h4", {}, "Confusion matrix"),
+          h("p", { class: "caption" }, "Rows: what the others’ votes point to. Columns: what this annotator gave."),
+          confusionMatrix(own.confusion),
+        ),
+    ),
+  );
+}
+
+function showAnnotator(person) {
+  const facts = [
+    counted(person.votes, "vote"),
+    person.reviews && counted(person.reviews, "review"),
+    person.median_seconds.value != null && `typically ${duration(person.median_seconds.value)} a task`,
+    person.prefilled && `${commas(person.prefilled)} pre-filled, ${commas(person.kept_prefill)} of them unchanged`,
+    person.edited && `${commas(person.edited)} edited by a colleague`,
+  ];
+  const flags = flagsOf(person).map((flag) => h("li", {}, h("strong", {}, `${flagName(flag)}. `), flag.evidence));
+  const advice = flags.length ? flags : person.coaching && h("li", {}, person.coaching);
+  showDialog(
+    annotatorView,
+    [h("h2", { id: "annotator-title" }, person.name), h("span", { class: "muted" }, facts.filter(Boolean).join(" · "))],
+    [],
+    [
+      advice && h("ul", { class: "notices" }, advice),
+      DATA.controls.map(
+        (control) => figuresOf(person, control) && annotatorControl(figuresOf(person, control), control),
+      ),
+    ],
+  );
+}
+
+function annotatorTable(container) {
+  const weakest = Math.max(
+    0,
+    DATA.controls.findIndex(({ name }) => name === DATA.weakest),
+  );
+  const control = chooser(
+    "Control",
+    DATA.controls.length ? DATA.controls.map((one) => [one.name, one]) : [["None", null]],
+    weakest,
+  );
+  const show = chooser("Show", [
+    ["Everyone", () => true],
+    ["Needs coaching", (person) => person.coaching],
+  ]);
+  const search = searchBox("Name");
+  const own = (person) => figuresOf(person, control.current());
+  const mistakeCell = (person) => {
+    const mistake = own(person)?.mistakes[0];
+    return (
+      mistake && [
+        chip(mistake.said),
+        h("span", { class: "muted" }, "for "),
+        chip(mistake.others_said),
+        h("span", { class: "muted" }, `× ${commas(mistake.count)}`),
+      ]
+    );
+  };
+  const flagCell = (person) => {
+    const names = [...new Set(flagsOf(person).map(flagName))];
+    return names.length
+      ? names.map((name) => badge(name, "poor"))
+      : person.coaching && badge("Behind the team", "fair");
+  };
+  const columns = [
+    {
+      title: "Annotator",
+      key: (person) => person.name,
+      cell: (person) => h("button", { class: "link", click: () => showAnnotator(person) }, clipped(person.name, 48)),
+    },
+    {
+      title: "Tasks",
+      class: "number",
+      key: (person) => own(person)?.tasks ?? 0,
+      cell: (person) => commas(own(person)?.tasks ?? 0),
+    },
+    {
+      title: "Reliability",
+      class: "spaced",
+      key: (person) => own(person)?.reliability?.value,
+      cell: (person) => meter(own(person)?.reliability, person.coaching ? VERMILION : BLUE),
+    },
+    {
+      title: "Agreement",
+      class: "number",
+      key: (person) => own(person)?.agreement?.value,
+      cell: (person) => percent(own(person)?.agreement?.value),
+    },
+    DATA.people.some((person) => person.median_seconds.value != null) && {
+      title: "Time per task",
+      class: "number",
+      key: (person) => person.median_seconds.value,
+      cell: (person) => duration(person.median_seconds.value),
+    },
+    DATA.controls.some(({ annotators }) => annotators.some(({ mistakes }) => mistakes.length)) && {
+      title: "Typical mistake",
+      class: "spaced",
+      cell: mistakeCell,
+    },
+    { title: "Flags", class: "spaced", cell: flagCell },
+  ];
+  pagedTable(container, {
+    noun: "annotator",
+    filters: [show, DATA.controls.length > 1 && control, search],
+    columns: columns.filter(Boolean),
+    rows: () =>
+      DATA.people.filter((person) => show.current()(person) && person.name.toLowerCase().includes(search.current())),
+  });
+}

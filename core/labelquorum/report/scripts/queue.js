@@ -1,0 +1,115 @@
+// The review queue.
+
+// What fits in a row; the task's view has the rest.
+const ANSWERS_IN_ROW = 4;
+const NAMES_IN_ROW = 2;
+
+function votesCell(task) {
+  const [panel] = task.panels;
+  const groups = tally(panel);
+  const line = ([text, names]) => {
+    const more = names.length > NAMES_IN_ROW ? ` +${names.length - NAMES_IN_ROW}` : "";
+    const tone =
+      text === panel.consensus?.text && !panel.consensus.outlines && !panel.consensus.stretches
+        ? "chip chosen"
+        : "chip";
+    return h(
+      "div",
+      { class: "tally", title: names.join(", ") },
+      h("span", { class: tone, title: text }, text),
+      h("span", { class: "muted" }, names.slice(0, NAMES_IN_ROW).join(", ") + more),
+    );
+  };
+  const hidden = groups.length - ANSWERS_IN_ROW;
+  return [
+    groups.slice(0, ANSWERS_IN_ROW).map(line),
+    hidden > 0 && h("div", { class: "excerpt" }, counted(hidden, "more answer")),
+  ];
+}
+
+function consensusCell(task, open) {
+  const [panel] = task.panels;
+  const layers = layersOf(panel);
+  const words = h(
+    "div",
+    {},
+    h(
+      "div",
+      { class: "outcome" },
+      DATA.controls.length > 1 && h("span", { class: "muted" }, `${panel.control}: `),
+      panel.consensus?.text,
+    ),
+    panel.excerpt && h("div", { class: "excerpt" }, clipped(panel.excerpt, 120)),
+    taskBadges(task),
+  );
+  return hasOutlines(layers)
+    ? h("div", { class: "thumbnail" }, h("div", { click: open }, thumbnail(layers)), words)
+    : words;
+}
+
+function reviewQueue(container) {
+  const tasks = DATA.queue.map((id) => DATA.cases[id]);
+  const words = (panel) => [panel.excerpt, ...layersOf(panel).flatMap(({ name, sketch }) => [name, sketch.text])];
+  const texts = new Map(
+    tasks.map((task) => [task, [`#${task.id}`, ...task.panels.flatMap(words)].join("\n").toLowerCase()]),
+  );
+  const kinds = [
+    ["Needs review", (task) => task.needs_review],
+    ["Any doubt", () => true],
+    ["Ties", (task) => task.tie],
+    ["Not the majority", (task) => task.differs],
+    ["Reviewed", (task) => task.reviewed],
+  ];
+  const show = chooser(
+    "Show",
+    kinds.filter(([, test]) => tasks.some(test)),
+  );
+  const named = (names) => [
+    ["Any", null],
+    ...[...new Set(names)].sort((a, b) => compareCells(a, b, 1)).map((name) => [name, name]),
+  ];
+  const control = chooser("Weakest control", named(tasks.map((task) => task.panels[0].control)));
+  const votersOf = (task) => task.panels.flatMap((panel) => panel.voters);
+  const annotator = chooser("Annotator", named(tasks.flatMap(votersOf)));
+  const search = searchBox("Task id, answer or text");
+  const passes = (task) =>
+    show.current()(task) &&
+    [null, task.panels[0].control].includes(control.current()) &&
+    [null, ...votersOf(task)].includes(annotator.current()) &&
+    texts.get(task).includes(search.current());
+  const idsOf = (rows) => rows.map(({ id }) => id);
+
+  const columns = [
+    {
+      title: "Task",
+      class: "tight",
+      key: (task) => task.id,
+      cell: (task, rows) => taskButton(task.id, idsOf(rows), annotator.current()),
+    },
+    {
+      title: "Score",
+      key: (task) => task.score,
+      cell: (task) => meter({ value: task.score }, task.score < DATA.review_below ? VERMILION : BLUE),
+    },
+    { title: "Agreement", class: "number", key: (task) => task.agreement, cell: (task) => percent(task.agreement) },
+    { title: "Votes", class: "number", key: (task) => task.votes, cell: (task) => task.votes },
+    {
+      title: "Consensus",
+      class: "spaced",
+      key: (task) => task.panels[0].consensus?.text,
+      cell: (task, rows) => consensusCell(task, () => showTask(task.id, idsOf(rows), annotator.current())),
+    },
+    { title: "Who answered what", cell: votesCell },
+    tasks.some((task) => task.link) && {
+      title: "Label Studio",
+      class: "number screen",
+      cell: (task) => studioLink(task, "Open ↗"),
+    },
+  ];
+  pagedTable(container, {
+    noun: "task",
+    filters: [show, DATA.controls.length > 1 && control, annotator, search],
+    columns: columns.filter(Boolean),
+    rows: () => tasks.filter(passes),
+  });
+}

@@ -1,0 +1,95 @@
+// One task: who answered what.
+
+const taskView = document.getElementById("task-view");
+
+/** `person` is the annotator whose vote is being looked at, if any. */
+function layersOf(panel, person) {
+  const vote = (name, index) => ({ name, sketch: panel.votes[index], role: name === person ? "own" : "vote" });
+  return [
+    ...(panel.consensus ? [{ name: "Consensus", sketch: panel.consensus, role: "consensus" }] : []),
+    ...(panel.references ?? []).map(([name, sketch]) => ({ name, sketch, role: "reference" })),
+    ...panel.voters.map(vote),
+  ];
+}
+
+/** [answer, names] pairs, the most common answer first. */
+function tally(panel) {
+  const groups = new Map();
+  panel.votes.forEach(({ text }, index) => groups.set(text, [...(groups.get(text) ?? []), panel.voters[index]]));
+  return [...groups].sort((a, b) => b[1].length - a[1].length);
+}
+
+const taskBadges = (task) => [
+  task.tie && badge("Tie", "fair"),
+  task.differs && badge("Not the majority"),
+  task.reviewed && badge("Reviewed", "good"),
+];
+
+const studioLink = (task, text) =>
+  task.link &&
+  h("a", { href: task.link, target: "_blank", "aria-label": `Open task ${task.id} in Label Studio` }, text);
+
+/** `ids` are the tasks that Previous and Next step through. */
+const taskButton = (id, ids, person) =>
+  DATA.cases[id]
+    ? h("button", { class: "link", click: () => showTask(id, ids, person) }, `#${id}`)
+    : h("span", { class: "muted" }, `#${id} `);
+
+function votesTable(layers, show, cellClass) {
+  const row = ({ name, sketch, role }) =>
+    h("tr", { class: role }, h("th", { scope: "row" }, name), h("td", { class: cellClass }, show(sketch)));
+  return h("table", { class: "votes" }, h("tbody", {}, layers.map(row)));
+}
+
+function panelBody(panel, layers) {
+  if (hasOutlines(layers)) return scene(layers, panel.image);
+  if (stretchesOf(layers).length) {
+    const inText = panel.excerpt && layers.some(({ sketch }) => sketch.in_text);
+    if (inText) return votesTable(layers, textMarker(panel.excerpt, layers), "marked");
+    return [panel.excerpt && h("blockquote", {}, panel.excerpt), votesTable(layers, laneMarker(layers))];
+  }
+  const quote = h("blockquote", {}, panel.excerpt);
+  const photo =
+    panel.image &&
+    h("img", { class: "photo", src: panel.image, alt: "The task’s image", error: () => photo.replaceWith(quote) });
+  const places = tally(panel).map(([text]) => text);
+  const place = ({ role, sketch }) => (role === "vote" || role === "own" ? places.indexOf(sketch.text) : -1);
+  const grouped = [...layers].sort((a, b) => place(a) - place(b));
+  return [photo || (panel.excerpt && quote), votesTable(grouped, ({ text }) => text)];
+}
+
+function showTask(id, ids = [id], person = null) {
+  const task = DATA.cases[id];
+  const steps = ids.filter((other) => DATA.cases[other]);
+  const step = (by, text) => {
+    const target = steps[steps.indexOf(id) + by];
+    return h("button", { disabled: target == null, click: () => showTask(target, ids, person) }, text);
+  };
+  const [previous, next] = [step(-1, "← Previous"), step(1, "Next →")];
+  taskView.onkeydown = (event) => !event.altKey && { ArrowLeft: previous, ArrowRight: next }[event.key]?.click();
+  const panel = (shown) =>
+    h(
+      "article",
+      {},
+      h("h3", {}, shown.control, shown.about && h("span", { class: "muted" }, ` · ${shown.about}`)),
+      panelBody(shown, layersOf(shown, person)),
+    );
+  const shortened = task.shortened || task.panels.some((shown) => shown.shortened);
+  showDialog(
+    taskView,
+    [
+      h("h2", { id: "task-title" }, `Task ${id}`),
+      h(
+        "span",
+        { class: "muted" },
+        `Score ${percent(task.score)} · agreement ${percent(task.agreement)} · ${counted(task.votes, "vote")}`,
+      ),
+      taskBadges(task),
+    ],
+    [studioLink(task, "Open in Label Studio ↗"), steps.length > 1 && [previous, next]],
+    [
+      task.panels.map(panel),
+      shortened && h("p", { class: "caption" }, "This task is too large to show whole. Label Studio has the rest."),
+    ],
+  );
+}

@@ -1,0 +1,32 @@
+"""What the report says of a single task."""
+
+from bisect import bisect_left
+
+from labelquorum.pipeline.analysis import Analysis, Source
+from labelquorum.pipeline.summary import Merged, TaskSummary
+
+
+def task_by_id(analysis: Analysis, number: int) -> TaskSummary:
+    return analysis.summaries[bisect_left(analysis.summaries, number, key=lambda task: task.id)]
+
+
+def is_single_vote(merged: Merged) -> bool:
+    """Whether no question of the task has two votes to compare."""
+    return merged.verdict.agreement is None
+
+
+def needs_review(analysis: Analysis, task: TaskSummary, merged: Merged) -> bool:
+    """A task with one vote needs a second vote rather than a review, and a reviewed task has had its review."""
+    doubtful = merged.verdict.tie or merged.verdict.score < analysis.pipeline.settings.review_below
+    return doubtful and task.review is None and not is_single_vote(merged)
+
+
+def label_studio_address(source: Source) -> str | None:
+    """Without a closing slash. None unless it is a web address, the only kind that is safe in a link."""
+    address = source.label_studio_url or ""
+    return address.rstrip("/") if address.lower().startswith(("http://", "https://")) else None
+
+
+def task_link(source: Source, task: TaskSummary) -> str | None:
+    address, project = label_studio_address(source), task.project or source.project
+    return f"{address}/projects/{project}/data?task={task.id}" if address and project else None

@@ -1,0 +1,145 @@
+"""A lead's five questions, answered in plain words."""
+
+from collections.abc import Mapping, Sequence
+
+from labelquorum.report.model import Annotator, ControlReport, Counts, Finding, Findings, Grade
+from labelquorum.report.wording import counted, percent, quoted
+from labelquorum.settings import Settings
+
+# Krippendorff's thresholds for drawing conclusions, and for drawing tentative ones.
+RELIABLE = 0.8
+TENTATIVE = 0.667
+# With fewer compared tasks, a 95% interval on agreement is still some 20 points to each side.
+_FEW_TASKS = 20
+# A gain in accuracy that would not pay for a whole further pass over the tasks.
+_SMALL_GAIN = 0.01
+
+_WORST_FIRST: tuple[Grade, ...] = ("poor", "fair", "good", "unknown")
+_TRUST: dict[Grade, str] = {
+    "good": "Annotators agree well. You can rely on these labels.",
+    "fair": "Annotators agree only in part. Use these labels with care.",
+    "poor": "Annotators often disagree. Do not rely on a single annotation.",
+    "unknown": "Agreement cannot be measured yet.",
+}
+
+
+def grade_of(control: ControlReport) -> Grade:
+    agreement = control.agreement
+    if agreement.pairwise.value is None:
+        return "unknown"
+    if _is_skewed(control):
+        return "fair"
+    alpha = agreement.krippendorff_alpha.value
+    value = agreement.pairwise.value if alpha is None else alpha
+    if value >= RELIABLE:
+        return "good" if agreement.pairwise.n >= _FEW_TASKS else "fair"
+    return "fair" if value >= TENTATIVE else "poor"
+
+
+def _is_skewed(control: ControlReport) -> bool:
+    """Whether agreement is high, while one dominant answer leaves alpha low or undefined."""
+    alpha, gwet = control.agreement.krippendorff_alpha.value, control.agreement.gwet_ac.value
+    dominated = control.agreement.remark is not None or alpha is None
+    return dominated and (gwet or 0) >= RELIABLE and (alpha or 0) < TENTATIVE
+
+
+def findings(
+    controls: Mapping[str, ControlReport], counts: Counts, people: Sequence[Annotator], settings: Settings
+) -> Findings:
+    def weakness(name: str) -> tuple[int, float]:
+        return _WORST_FIRST.index(grade_of(controls[name])), controls[name].agreement.krippendorff_alpha.value or 0
+
+    ranked = {name: controls[name] for name in sorted(controls, key=weakness)}
+    weakest = next(iter(ranked), None)
+    grade = "unknown" if weakest is None else grade_of(controls[weakest])
+    unmeasured = Finding(_TRUST["unknown"], "It takes tasks that two people or more have annotated.")
+    return Findings(
+        grade=grade,
+        control=weakest,
+        trust=unmeasured if weakest is None or grade == "unknown" else _trust(weakest, ranked),
+        review=_review(counts, settings),
+        coaching=_coaching(people, counts),
+        confusion=_confusion(ranked),
+        more_votes=_more_votes(ranked),
+    )
+
+
+def _on(name: str, controls: Mapping[str, ControlReport]) -> str:
+    return f" on {quoted(name)}" if len(controls) > 1 else ""
+
+
+def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
+    control = controls[name]
+    pairwise, answer = control.agreement.pairwise, _TRUST[grade_of(control)]
+    where = f" on {quoted(name)}, the weakest of {len(controls)} controls" if len(controls) > 1 else ""
+    sentences = [f"Two annotators agree {percent(pairwise.value)} on average{where}.", control.error_bounds.sentence]
+    if _is_skewed(control):
+        answer = "Annotators mostly agree, but one answer dominates. Check the rare ones."
+    if pairwise.n < _FEW_TASKS:
+        answer = f"Only {counted(pairwise.n, 'task')} could be compared. It is too early to judge these labels."
+    gold = next((a.naive for a in control.consensus_accuracy if a.basis == "against gold"), None)
+    if gold and gold.value is not None:
+        sentences.append(f"The consensus is right on {percent(gold.value)} of {counted(gold.n, 'gold task')}.")
+    elif control.gold and control.gold.consensus.value is not None:
+        match = control.gold.consensus
+        sentences.append(f"The consensus matches gold {percent(match.value)} on {counted(match.n, 'task')}.")
+    else:
+        sentences.append(f"The consensus scores {percent(control.mean_score)}, an estimate that no gold has checked.")
+    return Finding(answer, " ".join(filter(None, sentences)))
+
+
+def _review(counts: Counts, settings: Settings) -> Finding:
+    single = f" {counted(counts.single_vote, 'task')} with a single vote cannot be checked." * bool(counts.single_vote)
+    if not counts.compared:
+        return Finding("None yet", "A task can be checked once it has two votes.")
+    threshold = percent(settings.review_below)
+    if not counts.need_review:
+        return Finding("None", f"No task that awaits a review is a tie or scores below {threshold}.{single}")
+    share = percent(counts.need_review / counts.compared)
+    return Finding(
+        counted(counts.need_review, "task"),
+        f"{share} of the {counts.compared:,} compared tasks score below {threshold} or are ties.{single}",
+    )
+
+
+def _coaching(people: Sequence[Annotator], counts: Counts) -> Finding:
+    if coached := [person for person in people if person.coaching]:
+        first, others = coached[0], len(coached) - 1
+        return Finding(first.name + f" and {counted(others, 'other')}" * bool(others), first.coaching or "")
+    if counts.annotators < 3 or not counts.compared:
+        return Finding("Cannot tell", "It takes three annotators with shared tasks to see who is off.")
+    return Finding("Nobody stands out", "No annotator is flagged or clearly behind the team.")
+
+
+def _confusion(controls: Mapping[str, ControlReport]) -> Finding:
+    for name, control in controls.items():
+        if control.confused_pairs:
+            pair = control.confused_pairs[0]
+            share = f"{percent(pair.share)} of all disagreements{_on(name, controls)}"
+            return Finding(
+                f"{quoted(pair.first)} and {quoted(pair.second)}",
+                f"This pair makes up {share}. A rule and a few examples in the instructions may settle it.",
+            )
+    if any(control.error_bounds.lower is not None for control in controls.values()):
+        return Finding("None", "No two annotators gave the same thing different labels.")
+    return Finding("Cannot tell", "It takes labels that two annotators or more gave to the same thing.")
+
+
+def _more_votes(controls: Mapping[str, ControlReport]) -> Finding:
+    forecasts = {name: c.forecast for name, c in controls.items() if c.forecast.curve}
+    if not forecasts:
+        return Finding("Cannot tell", next((c.forecast.reason or "" for c in controls.values()), ""))
+    name = max(forecasts, key=lambda name: forecasts[name].voters_needed or float("inf"))
+    forecast = forecasts[name]
+    accuracy = {point.voters: point.exact for point in forecast.curve}
+    now = min(accuracy, key=lambda voters: abs(voters - (forecast.voters_now or 1)))
+    # An even number of voters can tie, so the gain is looked for up to two votes ahead.
+    more = next((n for n in (now + 1, now + 2) if accuracy.get(n, 0) - accuracy[now] >= _SMALL_GAIN), None)
+    sentence = forecast.sentence
+    if len(controls) > 1:
+        sentence = f"{quoted(name)}: {sentence}"
+    if accuracy[now] >= (forecast.target or 1):
+        return Finding("No, the target is met", sentence)
+    if more is None:
+        return Finding("Hardly: it adds under a point", sentence)
+    return Finding(f"Yes: {percent(accuracy[now])} to {percent(accuracy[more])} with {more} votes", sentence)
