@@ -1,32 +1,38 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
-from pathlib import Path
+import sys
 from typing import Annotated
 
 import typer
 
-app = typer.Typer(no_args_is_help=True)
+from labelquorum.errors import LabelquorumError
+from labelquorum_backend.cli import files
+
+# Typer's own tracebacks can show local variables, and with them tokens.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(files.analyze)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("labelquorum"))
+        raise typer.Exit
 
 
 @app.callback()
-def about() -> None:
+def about(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
     """Agreement, error bounds and consensus for Label Studio projects."""
 
 
-@app.command()
-def analyze(
-    files: list[Path],
-    config: Annotated[Path, typer.Option()],
-    out: Annotated[Path, typer.Option()],
-    settings: Path | None = None,
-) -> None:
-    """Analyse export files, offline."""
-    from labelquorum.api import analyze_files
-    from labelquorum.report.outputs import write_outputs
-    from labelquorum.settings import parse_settings
-
-    write_outputs(analyze_files(files, config, parse_settings(settings.read_bytes() if settings else {})), out)
-
-
 def main() -> None:
-    app()
+    try:
+        app()
+    except LabelquorumError as error:
+        from labelquorum_backend.terminal import say
+
+        say(f"Error: {error}", "red", stderr=True)
+        sys.exit(1)
