@@ -11,7 +11,7 @@ from labelquorum.stats.figures import Accuracy, AnnotatorFigures, Mistake, Stati
 from labelquorum.stats.flags import Flags, near_random, one_answer
 from labelquorum.stats.grouping import examples, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata
-from labelquorum.stats.kappa import Weights, cohen_kappa
+from labelquorum.stats.kappa import Weights, cohen_kappa, greatest_kappa
 from labelquorum.stats.labels import EXAMPLES
 from labelquorum.stats.measures import measures
 from labelquorum.stats.reliability import ALONE, bias, correlation, unrankable, weighted_similarity
@@ -41,12 +41,10 @@ def annotator_figures(survey: Survey) -> tuple[tuple[AnnotatorFigures, ...], Mat
         if classes.gold is not None:
             checked = votes_by_gold(classes, classes.gold)
             on_gold = accuracies(checked, Strata(checked.task, checked.who, count), classes.costs, AGAINST_GOLD)
-    if estimated and evidence.pairs is None:
-        reliability = [accuracy.naive for accuracy in estimated]
+    if evidence.pairs is not None:
+        reliability = strata.share(weighted_similarity(evidence.pairs, survey.couples, support)).statistics()
     else:
-        backing = weighted_similarity(survey.pairs, survey.couples, *survey.seated)
-        seated = survey.seated[0]
-        reliability = Strata(seated.task, seated.annotator, count).share(backing).statistics()
+        reliability = [accuracy.naive for accuracy in estimated] or agreement.statistics()
     unranked = unrankable(support, count).tolist()
     flags = _flags(survey, agreement, judged)
     biases = [] if evidence.numbers is None else bias(evidence.numbers, count)
@@ -100,6 +98,7 @@ def _flags(survey: Survey, agreement: Estimates, judged: tuple[Verdicts, Strata]
     evidence, classes = survey.evidence, survey.classes
     constant: Flags = {}
     skill: Estimates | None = None
+    most = np.ones(len(evidence.annotators))
     chance = None if evidence.chance_distance is None else 1 - evidence.chance_distance
     # Matched objects exist because somebody marked them, so their classes do not show what guessing would give.
     if classes is not None and judged is not None and (classes.absent is None or classes.group is not None):
@@ -108,6 +107,7 @@ def _flags(survey: Survey, agreement: Estimates, judged: tuple[Verdicts, Strata]
             constant = one_answer(verdicts, strata, classes.names)
         weights: Weights = "none" if classes.level == "nominal" else "quadratic"
         skill = cohen_kappa(strata, verdicts.said, verdicts.truth, weights, verdicts.weight)
+        most = greatest_kappa(strata, verdicts.said, verdicts.truth, verdicts.weight)
         if evidence.pairs is None:
             chance = float(((np.bincount(classes.code) / len(classes.code)) ** 2).sum())
     elif evidence.numbers is not None:
@@ -115,14 +115,8 @@ def _flags(survey: Survey, agreement: Estimates, judged: tuple[Verdicts, Strata]
     elif chance is not None and chance < 1 - ROUNDING:
         value, low, high = (_beyond(part, chance) for part in (agreement.value, agreement.low, agreement.high))
         skill = agreement._replace(value=value, low=low, high=high)
-    guessing = {} if skill is None else {a: flag for a, flag in near_random(skill).items() if a not in constant}
-    if chance is None:
-        return [constant, guessing]
-    return [
-        constant,
-        guessing,
-        copying(evidence.annotators, survey.pairs, survey.couples, survey.support, chance, constant),
-    ]
+    guessing = {} if skill is None else {a: flag for a, flag in near_random(skill, most).items() if a not in constant}
+    return [constant, guessing, {} if chance is None else copying(survey, chance, constant)]
 
 
 def _beyond(agreement: Floats, chance: float) -> Floats:

@@ -47,10 +47,7 @@ def describe(
     survey = Survey(evidence)
     classes = survey.classes
     annotators, confusion = annotator_figures(survey)
-    first, second, unpaired = survey.coded_pairs
-    coded = None if classes is None else (classes, first, second)
-    pairs = pair_figures(evidence.annotators, survey.pairs, survey.couples, coded, survey.no_classes)
-    left_out = int((survey.couples.first != survey.couples.second).sum()) - len(pairs)
+    pairs, left_out = pair_figures(survey)
     particular = [measures(ratio, 1)[0] for ratio in evidence.ratios if ratio.annotator is None]
     figures = ControlFigures(
         error_bounds=_bounds(survey),
@@ -58,7 +55,7 @@ def describe(
         labels=_labels(survey, particular),
         pairs=pairs,
         pairs_left_out=left_out,
-        pairs_remark=_pairs_remark(left_out, unpaired),
+        pairs_remark=_pairs_remark(left_out, survey.pairing.annotators_left_out),
         annotators=annotators,
         forecast=Forecast(target=target_accuracy, reason=survey.no_classes),
         measures=tuple(measure for measure in particular if measure.label is None),
@@ -130,7 +127,7 @@ def _remark(classes: Classes, tally: Tally, corrected: Statistic, gwet: Statisti
     effect = "makes" if corrected.value is None else "pulls"
     outcome = "undefined" if corrected.value is None else "down"
     return (
-        f'"{classes.names[top]}" has {shares[top]:.0%} of the votes, so much agreement is expected by chance, which '
+        f'"{classes.names[top]}" has {shares[top]:.1%} of the votes, so much agreement is expected by chance, which '
         f"{effect} {lowered} {outcome}. Gwet's {'AC1' if classes.level == 'nominal' else 'AC2'} ({gwet.value:.2f}) "
         "does not have this effect. The agreement per label shows how the rare labels fare."
     )

@@ -58,8 +58,11 @@ def one_answer(verdicts: Verdicts, strata: Strata, names: tuple[str, ...]) -> Fl
     }
 
 
-def near_random(skill: Estimates) -> Flags:
-    """`skill` is agreement with the others beyond chance: 0 for a guesser, 1 at best."""
+def near_random(skill: Estimates, most: Floats) -> Flags:
+    """`skill` is agreement with the others beyond chance: 0 for a guesser, and `most` at best.
+
+    Someone who finds a rare class but also raises many false alarms has a low skill, yet near its most.
+    """
     tested = skill.defined & (skill.tasks >= MIN_TASKS)
     if tested.sum() < 3:
         return {}
@@ -68,7 +71,7 @@ def near_random(skill: Estimates) -> Flags:
         return {}
     reach = NormalDist().inv_cdf(1 - FALSE_ALARMS / tested.sum()) / Z
     at_best = skill.value + reach * np.maximum((skill.high - skill.low) / 2, 1 / np.sqrt(np.maximum(skill.tasks, 1)))
-    flagged = tested & (skill.value < min(_SLIGHT, team / 3)) & (at_best < team)
+    flagged = tested & (skill.value < min(_SLIGHT, team / 3) * most) & (at_best < team)
     return {
         a: Flag(
             name="near random",

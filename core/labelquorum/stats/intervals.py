@@ -61,6 +61,16 @@ class Estimates(NamedTuple):
     tasks: Ints
     defined: Bools
 
+    @classmethod
+    def undefined(cls, groups: int) -> "Estimates":
+        value, low, high = np.zeros((3, groups))
+        return cls(value, low, high, np.zeros(groups, np.int64), np.zeros(groups, np.bool_))
+
+    def fill(self, part: "Estimates") -> None:
+        """Take over the groups that `part` has tasks for."""
+        for mine, theirs in zip(self, part, strict=True):
+            np.copyto(mine, theirs, where=part.tasks > 0)
+
     def statistics(self, reason: str = NO_OVERLAP, empty: str = NO_OVERLAP) -> list[Statistic]:
         """`reason` explains a figure that is undefined in spite of having tasks; `empty` one that has none."""
         return [

@@ -62,6 +62,15 @@ def cohen_kappa(
     return strata.beyond_chance(observed, expected, influence)
 
 
+def greatest_kappa(strata: Strata, first: Ints, second: Ints, count: Floats) -> Floats:
+    """The most that unweighted kappa could be, given how often each side uses each class (Cohen 1960)."""
+    owner, _, cell = cross(np.tile(strata.group, 2), np.concatenate([first, second]))
+    weight = divide(count, strata.total(count)[strata.group])
+    one, other = (sums(side, weight, len(owner)) for side in np.split(cell, 2))
+    chance = sums(owner, one * other, strata.groups)
+    return divide(sums(owner, np.minimum(one, other), strata.groups) - chance, 1 - chance)
+
+
 def _mean_distance(owner: Ints, place: Floats, shares: Floats, weights: Weights) -> Floats:
     """From each cell to a vote drawn by the shares of its owner's cells, which are sorted by place."""
     if weights == "none":

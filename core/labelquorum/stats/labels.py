@@ -5,13 +5,14 @@ import numpy as np
 from labelquorum.stats.alpha import alpha_per_label
 from labelquorum.stats.evidence import Classes
 from labelquorum.stats.figures import ConfusedPair, LabelFigures
-from labelquorum.stats.grouping import cross, divide, examples, pairs_within, sums
+from labelquorum.stats.grouping import cross, divide, examples, first_of_each, pairs_within, sums
 from labelquorum.stats.intervals import Strata
 from labelquorum.stats.tally import Tally
 
 EXAMPLES = 5
 """Example tasks per finding: enough to see a pattern, few enough to open them all."""
 _CONFUSED_PAIRS = 20
+_CLASSES_PER_UNIT = 16  # the pairs grow with its square; a unit's rarer classes are stray votes
 _UNUSED = "Nobody gave this label on a task with two votes."
 _ALWAYS = "Everyone always gave this label, so chance alone would agree as well."
 
@@ -47,7 +48,11 @@ def label_figures(classes: Classes, tally: Tally) -> list[LabelFigures]:
 
 def confused_pairs(classes: Classes, tally: Tally) -> tuple[ConfusedPair, ...]:
     """The pairs of classes that split the most pairs of votes. Yes-or-no decisions are named by their label."""
-    first, second = pairs_within(tally.unit)
+    cells = np.arange(len(tally.unit))
+    if np.bincount(tally.unit).max() > _CLASSES_PER_UNIT:
+        cells = np.sort(first_of_each(tally.unit, _CLASSES_PER_UNIT, -tally.count))
+    first, second = (cells[side] for side in pairs_within(tally.unit[cells]))
+    all_splits = (tally.size @ tally.size - tally.count @ tally.count) / 2
     unit, splits = tally.unit[first], tally.count[first] * tally.count[second]
     codes = [tally.code[first], tally.code[second]]
     if classes.group is not None:
@@ -65,7 +70,7 @@ def confused_pairs(classes: Classes, tally: Tally) -> tuple[ConfusedPair, ...]:
             first=answer_name(classes, int(one[j])),
             second=answer_name(classes, int(other[j])),
             count=int(counts[j]),
-            share=float(counts[j] / splits.sum()),
+            share=float(counts[j] / all_splits),
             example_tasks=found,
         )
         for j, found in zip(worst, tasks, strict=True)

@@ -26,6 +26,13 @@ class Support(Struct, frozen=True, kw_only=True):
     def agreement(self) -> Floats:
         return self.similarity / self.others
 
+    def find(self, unit: Ints, annotator: Ints) -> Ints:
+        """The rows of these votes."""
+        width = int(self.annotator.max(initial=0)) + 1
+        keys = self.unit * width + self.annotator
+        order = np.argsort(keys, kind="stable")
+        return order[np.searchsorted(keys[order], unit * width + annotator)]
+
 
 def support_of_classes(tally: Tally, cell: Ints, annotator: Ints) -> Support:
     kept = tally.pairable[tally.unit[cell]]
@@ -35,13 +42,12 @@ def support_of_classes(tally: Tally, cell: Ints, annotator: Ints) -> Support:
     return Support(task=tally.task[unit], unit=unit, annotator=annotator[kept], others=others, similarity=equal)
 
 
-def support_of_pairs(pairs: Pairs) -> tuple[Support, Ints]:
-    """Also gives (2, pairs): the rows of each pair's first and second vote."""
+def support_of_pairs(pairs: Pairs) -> Support:
     unit, annotator, row = cross(np.tile(pairs.unit, 2), np.concatenate([pairs.first, pairs.second]))
     task = np.zeros(len(unit), np.int64)
     task[row] = np.tile(pairs.task, 2)
     others, similarity = np.bincount(row).astype(np.float64), sums(row, np.tile(pairs.similarity, 2))
-    return Support(task=task, unit=unit, annotator=annotator, others=others, similarity=similarity), row.reshape(2, -1)
+    return Support(task=task, unit=unit, annotator=annotator, others=others, similarity=similarity)
 
 
 def raw_agreement(support: Support) -> tuple[Statistic, Statistic]:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from labelquorum.stats.arrays import Bools, Floats, Ints
+from labelquorum.stats.arrays import Bools, Floats
 from labelquorum.stats.evidence import Numbers, Pairs
 from labelquorum.stats.figures import Statistic
 from labelquorum.stats.grouping import cross, divide, mean_of_others, run_starts, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata
-from labelquorum.stats.pairs import Couples
+from labelquorum.stats.pairing import Couples
 from labelquorum.stats.raw import Support
 
 ALONE = "This annotator shares no task with another."
@@ -26,16 +26,17 @@ def unrankable(support: Support, annotators: int) -> Bools:
     return marked
 
 
-def weighted_similarity(pairs: Pairs, met: Couples, support: Support, seats: Ints) -> Floats:
-    """Each vote's similarity to the unit's other votes, each weighted by how well its author agrees with third parties.
-
-    `support` and `seats` come from `support_of_pairs`.
-    """
+def weighted_similarity(pairs: Pairs, met: Couples, support: Support) -> Floats:
+    """Each vote's similarity to the unit's other votes, weighted by how well their authors agree with third parties."""
+    if not len(pairs.unit):
+        return np.zeros(0)
+    _, couple = met.find(pairs.first, pairs.second)
     backing, company = sums(support.annotator, support.similarity), sums(support.annotator, support.others)
     team = float(backing.sum() / max(company.sum(), 1))
-    shared, together = met.units[met.of_row], (met.units * met.agreement)[met.of_row]
+    shared, together = met.units[couple], (met.units * met.agreement)[couple]
     above, below = np.zeros((2, len(support.unit)))
-    for seat, colleague in ((seats[0], pairs.second), (seats[1], pairs.first)):
+    for annotator, colleague in ((pairs.first, pairs.second), (pairs.second, pairs.first)):
+        seat = support.find(pairs.unit, annotator)
         trust = (backing[colleague] - together + _PRIOR_PAIRS * team) / (company[colleague] - shared + _PRIOR_PAIRS)
         above += sums(seat, trust * pairs.similarity, len(above))
         below += sums(seat, trust, len(below))

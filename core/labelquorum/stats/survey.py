@@ -1,12 +1,13 @@
 """One control's evidence, with the reductions that several figures share. Each is made once, when first asked for."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.evidence import Classes, Evidence, Pairs
-from labelquorum.stats.pairs import Couples, couples, vote_pairs
+from labelquorum.stats.pairing import Couples, Pairing, couples
 from labelquorum.stats.raw import Support, support_of_classes, support_of_pairs
 from labelquorum.stats.tally import Tally, tally
 
@@ -47,36 +48,34 @@ class Survey:
         return self.tally if self.coded is self.numbers else _count(self.numbers, len(self.values))[0]
 
     @cached_property
-    def coded_pairs(self) -> tuple[Ints, Ints, int]:
-        """The `vote_pairs` of `coded`."""
-        return vote_pairs(self.coded.unit, self.coded.annotator)
+    def pairing(self) -> Pairing:
+        """Of the rows of `coded`."""
+        return Pairing(self.coded.unit, self.coded.annotator)
 
-    @cached_property
-    def pairs(self) -> Pairs:
+    def pair_batches(self) -> Iterator[Pairs]:
+        """The evidence's pairs of votes, or else pairs that agree if their codes are equal."""
         if self.evidence.pairs is not None:
-            return self.evidence.pairs
-        coded, (first, second, _) = self.coded, self.coded_pairs
-        return Pairs(
-            task=coded.task[first],
-            unit=coded.unit[first],
-            first=coded.annotator[first],
-            second=coded.annotator[second],
-            similarity=(coded.code[first] == coded.code[second]).astype(np.float64),
-        )
+            yield self.evidence.pairs
+            return
+        coded = self.coded
+        for first, second in self.pairing:
+            yield Pairs(
+                task=coded.task[first],
+                unit=coded.unit[first],
+                first=coded.annotator[first],
+                second=coded.annotator[second],
+                similarity=(coded.code[first] == coded.code[second]).astype(np.float64),
+            )
 
     @cached_property
     def couples(self) -> Couples:
-        return couples(self.pairs)
-
-    @cached_property
-    def seated(self) -> tuple[Support, Ints]:
-        return support_of_pairs(self.pairs)
+        return couples(self.pair_batches())
 
     @cached_property
     def support(self) -> Support:
         if self.evidence.pairs is None:
             return support_of_classes(*self.counted, self.coded.annotator)
-        return self.seated[0]
+        return support_of_pairs(self.evidence.pairs)
 
 
 def _count(coded: Classes, classes: int) -> tuple[Tally, Ints]:

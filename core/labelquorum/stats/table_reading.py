@@ -21,7 +21,7 @@ def count_table(table: ArrayLike) -> tuple[Tally, Entries]:
     counted = _count_dense(array, int(np.count_nonzero(present)))
     if counted is not None:
         return counted
-    _, unit, code, values = _votes(array, present)
+    unit, code, values = _votes(array, present)
     return tally(unit, unit, code, len(values))[0], values
 
 
@@ -32,7 +32,7 @@ def shared_units(first: ArrayLike, second: ArrayLike) -> tuple[Ints, Ints, Ints,
         raise InputError(f"Give two rows of one length, not arrays of shapes {rows[0].shape} and {rows[1].shape}.")
     array, present = _read(rows)
     both = present.all(axis=0)
-    _, _, code, values = _votes(array, present & both)
+    _, code, values = _votes(array, present & both)
     return np.flatnonzero(both), code[: both.sum()], code[both.sum() :], values
 
 
@@ -45,7 +45,7 @@ def as_numbers(values: Entries) -> Floats:
 def _read(table: ArrayLike) -> tuple[Entries, Bools]:
     """The table, and where it holds a vote."""
     if isinstance(table, np.ma.MaskedArray):
-        table = table.astype(np.float64 if table.dtype.kind in "biuf" else object).filled(np.nan)
+        table = np.ma.filled(table.astype(np.float64 if table.dtype.kind in "biuf" else object), np.nan)
     try:
         array = np.asarray(table)
     except ValueError:
@@ -58,8 +58,8 @@ def _read(table: ArrayLike) -> tuple[Entries, Bools]:
     return array, present & np.not_equal(array, np.array(None)) if array.dtype.kind == "O" else present
 
 
-def _votes(array: Entries, present: Bools) -> tuple[Ints, Ints, Ints, Entries]:
-    """Each vote's annotator, unit and code, row by row; and the distinct entries."""
+def _votes(array: Entries, present: Bools) -> tuple[Ints, Ints, Entries]:
+    """Each vote's unit and code, row by row; and the distinct entries."""
     index = np.flatnonzero(present)
     entries = array.ravel()[index]
     if entries.dtype.kind == "O":
@@ -69,8 +69,7 @@ def _votes(array: Entries, present: Bools) -> tuple[Ints, Ints, Ints, Entries]:
     if entries.dtype.kind == "f" and np.isinf(entries).any():
         raise InputError("The table holds an infinite number. Use NaN or None for no vote.")
     values = np.unique(entries)
-    annotator = index // max(array.shape[1], 1)
-    return annotator, index - annotator * array.shape[1], np.searchsorted(values, entries), values
+    return index % max(array.shape[1], 1), np.searchsorted(values, entries), values
 
 
 def _count_dense(array: Entries, votes: int) -> tuple[Tally, Entries] | None:

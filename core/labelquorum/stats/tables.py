@@ -1,7 +1,7 @@
 """The statistics on plain tables, for notebooks. A table is annotators x units, with NaN or None for no vote.
 
 >>> round(krippendorff_alpha([[1, 2, 3, 3], [1, 2, 2, 3], [None, 2, 3, 3]], "nominal").value, 3)
-0.73
+0.737
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -67,6 +67,8 @@ def error_bounds(table: ArrayLike, classes: int | None = None) -> ErrorBounds:
 def accuracies(truth: ArrayLike, answers: ArrayLike, costs: Mapping[Hashable, float] | None = None) -> Accuracy:
     """Naive, balanced and cost-wise accuracy. `costs` maps a true class to the cost of missing it; the default is 1."""
     unit, true, said, values = shared_units(truth, answers)
+    if costs and len(values) and not costs.keys() & set(values.tolist()):
+        raise InputError(f"`costs` names {list(costs)}, but the classes are {values.tolist()}. Use those names.")
     price = np.array([(costs or {}).get(value, 1.0) for value in values.tolist()], np.float64)
     if not (np.isfinite(price) & (price > 0)).all():
         raise InputError("Every cost must be a number above 0.")
