@@ -22,7 +22,7 @@ _ANNOTATOR_VIEWS = 4_000
 # What fits a chart or a matrix across one screen or printed page.
 _LABELS = 20
 _MATRIX_CLASSES = 12
-_MATRIX_ANNOTATORS = 20
+_MATRIX_ANNOTATORS = 15
 _CONFUSED_PAIRS = 6
 _MISTAKES = _EXAMPLES = 3
 

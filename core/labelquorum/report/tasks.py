@@ -17,7 +17,7 @@ def is_single_vote(merged: Merged) -> bool:
 
 def needs_review(analysis: Analysis, task: TaskSummary, merged: Merged) -> bool:
     """A task with one vote needs a second vote rather than a review, and a reviewed task has had its review."""
-    doubtful = merged.verdict.tie or merged.verdict.score < analysis.pipeline.settings.review_below
+    doubtful = merged.verdict.score < analysis.pipeline.settings.review_below
     return doubtful and task.review is None and not is_single_vote(merged)
 
 

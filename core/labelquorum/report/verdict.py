@@ -94,18 +94,20 @@ def _review(counts: Counts, settings: Settings) -> Finding:
         return Finding("None yet", "A task can be checked once it has two votes.")
     threshold = percent(settings.review_below)
     if not counts.need_review:
-        return Finding("None", f"No task that awaits a review is a tie or scores below {threshold}.{single}")
+        return Finding("None", f"No task that awaits a review scores below {threshold}.{single}")
     share = percent(counts.need_review / counts.compared)
     return Finding(
         counted(counts.need_review, "task"),
-        f"{share} of the {counts.compared:,} compared tasks score below {threshold} or are ties.{single}",
+        f"{share} of the {counts.compared:,} compared tasks score below {threshold}.{single}",
     )
 
 
 def _coaching(people: Sequence[Annotator], counts: Counts) -> Finding:
     if coached := [person for person in people if person.coaching]:
-        first, others = coached[0], len(coached) - 1
-        return Finding(first.name + f" and {counted(others, 'other')}" * bool(others), first.coaching or "")
+        first = coached[0]
+        if len(coached) == 1:
+            return Finding(first.name, first.coaching or "")
+        return Finding(counted(len(coached), "annotator"), f"Start with {first.name}. {first.coaching}")
     if counts.annotators < 3 or not counts.compared:
         return Finding("Cannot tell", "It takes three annotators with shared tasks to see who is off.")
     return Finding("Nobody stands out", "No annotator is flagged or clearly behind the team.")
@@ -122,13 +124,15 @@ def _confusion(controls: Mapping[str, ControlReport]) -> Finding:
             )
     if any(control.error_bounds.lower is not None for control in controls.values()):
         return Finding("None", "No two annotators gave the same thing different labels.")
+    if all(not control.classes and control.agreement.pairwise.n for control in controls.values()):
+        return Finding("Does not apply", "These answers are not a choice among labels.")
     return Finding("Cannot tell", "It takes labels that two annotators or more gave to the same thing.")
 
 
 def _more_votes(controls: Mapping[str, ControlReport]) -> Finding:
     forecasts = {name: c.forecast for name, c in controls.items() if c.forecast.curve}
     if not forecasts:
-        return Finding("Cannot tell", next((c.forecast.reason or "" for c in controls.values()), ""))
+        return Finding("No forecast", next((c.forecast.reason or "" for c in controls.values()), ""))
     name = max(forecasts, key=lambda name: forecasts[name].voters_needed or float("inf"))
     forecast = forecasts[name]
     accuracy = {point.voters: point.exact for point in forecast.curve}

@@ -62,5 +62,6 @@ function pairMatrix({ names, cells }) {
     drawn.set(`${first} ${second}`, heatCell(cell)).set(`${second} ${first}`, heatCell(cell));
   }
   const thin = cells.some((cell) => cell[3] < THIN);
-  return matrixTable(names, drawn, thin && `Pairs with fewer than ${THIN} shared tasks are not coloured.`);
+  const caption = `Pairs with fewer than ${THIN} shared tasks are not coloured; those with hardly any may be blank.`;
+  return matrixTable(names, drawn, thin && caption);
 }

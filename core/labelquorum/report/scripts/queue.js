@@ -1,7 +1,7 @@
 // The review queue.
 
 // What fits in a row; the task's view has the rest.
-const ANSWERS_IN_ROW = 4;
+const ANSWERS_IN_ROW = 3;
 const NAMES_IN_ROW = 2;
 
 function votesCell(task) {
@@ -95,13 +95,13 @@ function reviewQueue(container) {
     { title: "Votes", class: "number", key: (task) => task.votes, cell: (task) => task.votes },
     {
       title: "Consensus",
-      class: "spaced",
+      class: "spaced elastic",
       key: (task) => task.panels[0].consensus?.text,
       cell: (task, rows) => consensusCell(task, () => showTask(task.id, idsOf(rows), annotator.current())),
     },
-    { title: "Who answered what", cell: votesCell },
+    { title: "Who answered what", class: "elastic", cell: votesCell },
     tasks.some((task) => task.link) && {
-      title: "Label Studio",
+      title: "Link",
       class: "number screen",
       cell: (task) => studioLink(task, "Open ↗"),
     },
