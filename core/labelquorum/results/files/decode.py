@@ -4,10 +4,10 @@ import json
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
 from labelquorum.errors import InputError
@@ -23,6 +23,7 @@ NO_ID = -1
 """The id of a task that came without one, until the files are joined."""
 
 Json = bytes | memoryview | Raw
+_Id = Annotated[int, Meta(ge=0, le=2**53)]  # the whole numbers that a browser can hold
 _Fields = dict[str, Raw]
 S = TypeVar("S", bound=Struct)
 
@@ -34,7 +35,7 @@ _NULL = Raw(b"null")
 
 
 class _Exported(Task, frozen=True, kw_only=True, gc=False):
-    id: int = NO_ID
+    id: _Id = NO_ID
     completions: Raw = Raw()
 
 
@@ -76,7 +77,7 @@ def _salvage(raw: Json) -> Task:
     annotations = _each(listed, lambda entry: _annotation(entry, notes), UNREADABLE_ANNOTATION, notes)
     predictions = _each(fields.pop("predictions", None), _prediction, UNREADABLE_PREDICTION, notes)
     try:
-        number = _decoder(int)(fields.get("id", _NULL))
+        number = _decoder(_Id)(fields.get("id", _NULL))
     except (msgspec.DecodeError, UnicodeError):
         number = NO_ID
     task = _build(Task, fields | {"id": Raw(b"%d" % number)}, _TASK_DETAILS, notes)

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol
 
@@ -16,6 +17,8 @@ UNREADABLE_TASK = "The task cannot be read"
 _SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")
 # Enough to get past a byte order mark and blank lines.
 _HEAD = 4_096
+# Objects that are looked at to tell tasks from rows, since the first may be damaged.
+_SAMPLED = 20
 
 Place = tuple[int, int]
 
@@ -44,17 +47,21 @@ class File(NamedTuple):
         """Whether it holds whole tasks, and not one row for each annotation."""
         if not self.is_json():
             return False
+        found = False
         with self.open() as file:
-            for _, raw in objects(file, str(self.path)):
+            for _, raw in islice(objects(file, str(self.path)), _SAMPLED):
                 try:
                     fields = decode_object(raw)
                 except InputError:
                     continue
-                nested = (
-                    "annotations" in fields or "completions" in fields or bytes(fields.get("data", b""))[:1] == b"{"
-                )
-                return nested and "annotation_id" not in fields
-        raise InputError(f"Cannot use {self.path}: it holds no task that can be read. Export the project again.")
+                if "annotation_id" in fields:
+                    return False
+                if "annotations" in fields or "completions" in fields or bytes(fields.get("data", b""))[:1] == b"{":
+                    return True
+                found = True
+        if not found:
+            raise InputError(f"Cannot use {self.path}: it holds no task that can be read. Export the project again.")
+        return False
 
 
 class Tasks(Protocol):
@@ -150,7 +157,9 @@ def _files(entry: Path | File) -> list[File]:
 
 def _is_one_task(file: File) -> bool:
     with file.open() as stream:
-        return stream.read(_HEAD).removeprefix(BOM).lstrip().startswith(b"{")
+        bare = stream.read(_HEAD).removeprefix(BOM).lstrip().startswith(b"{")
+        stream.seek(0)
+        return bare and len(list(islice(objects(stream, str(file.path)), 2))) == 1
 
 
 def _unreadable(path: Path, error: OSError) -> InputError:

@@ -20,7 +20,7 @@ NO_VALUE = "The cell stands for a missing value; list it in the labeling config 
 
 # Rows with the same answers share one set of results; this many are remembered.
 _DISTINCT_ANSWERS = 1_024
-_WHOLE = re.compile(r"(0|[1-9][0-9]{0,17})(?:[.,]0+)?")
+_WHOLE = re.compile(r"(0|[1-9][0-9]{0,14})(?:[.,]0+)?")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 
 _Cells = tuple[tuple[str, Cell], ...]
