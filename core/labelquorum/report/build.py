@@ -8,6 +8,7 @@ import numpy as np
 from labelquorum.answers.protocol import UNKNOWN_LABEL
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.report.checks import gold_checks, model_scores, reviews
+from labelquorum.report.coaching import coached
 from labelquorum.report.headline import answered
 from labelquorum.report.model import Annotator, ControlReport, Counts, Report
 from labelquorum.report.omissions import notices, omissions
@@ -23,7 +24,7 @@ from labelquorum.stats.intervals import ROUNDING
 def build_report(analysis: Analysis) -> Report:
     settings = analysis.pipeline.settings
     controls = _controls(analysis)
-    people = annotators(analysis, controls)
+    people = coached(annotators(analysis), controls)
     counts = _counts(analysis, people)
     left_out = omissions(analysis)
     return Report(

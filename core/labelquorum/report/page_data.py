@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.report.cases import case_of
 from labelquorum.report.model import Annotator, ControlReport, Report, Trend
-from labelquorum.report.tasks import is_single_vote, needs_review, task_by_id
+from labelquorum.report.tasks import is_single_vote, needs_review, task_by_id, task_link
 from labelquorum.stats.figures import AnnotatorFigures, Flag, Forecast, Mistake, PairFigures, Statistic
 
 # Tasks shown in full, and their bytes: more than anyone reviews in a day, in a file that can still be mailed.
@@ -73,6 +73,7 @@ class ControlView(Struct, frozen=True, kw_only=True):
 
 class PageData(Struct, frozen=True, kw_only=True):
     review_below: float
+    task_link: str | None
     weakest: str | None
     controls: list[ControlView]
     people: Sequence[Annotator]
@@ -93,6 +94,7 @@ def page_data(analysis: Analysis, report: Report) -> PageData:
     wanted = (task for task in _example_tasks(report, controls, order) if task not in queue)
     return PageData(
         review_below=report.settings.review_below,
+        task_link=task_link(analysis.source),
         weakest=report.verdict.control,
         controls=controls,
         people=people,
@@ -159,7 +161,8 @@ def _control(name: str, control: ControlReport, shown: dict[str, int]) -> Contro
 def _annotator(own: AnnotatorFigures, control: ControlReport) -> AnnotatorView:
     others = [("Bias", own.bias, False)]
     for accuracy in own.accuracy:
-        others.append((f"Accuracy, {accuracy.basis}", accuracy.naive, True))
+        if accuracy.naive != own.reliability:
+            others.append((f"Accuracy, {accuracy.basis}", accuracy.naive, True))
         others.append((f"Balanced accuracy, {accuracy.basis}", accuracy.balanced, True))
         if accuracy.cost_wise.value not in (accuracy.naive.value, accuracy.balanced.value):
             others.append((f"Cost-wise accuracy, {accuracy.basis}", accuracy.cost_wise, True))

@@ -27,6 +27,7 @@ def label_studio_address(source: Source) -> str | None:
     return address.rstrip("/") if address.lower().startswith(("http://", "https://")) else None
 
 
-def task_link(source: Source, task: TaskSummary) -> str | None:
-    address, project = label_studio_address(source), task.project or source.project
-    return f"{address}/projects/{project}/data?task={task.id}" if address and project else None
+def task_link(source: Source, task: TaskSummary | None = None) -> str | None:
+    """With no task, the link lacks only an id at its end."""
+    address, project = label_studio_address(source), (task and task.project) or source.project
+    return f"{address}/projects/{project}/data?task={task.id if task else ''}" if address and project else None

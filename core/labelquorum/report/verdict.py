@@ -72,7 +72,10 @@ def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
     control = controls[name]
     pairwise, answer = control.agreement.pairwise, _TRUST[grade_of(control)]
     where = f" on {quoted(name)}, the weakest of {len(controls)} controls" if len(controls) > 1 else ""
-    sentences = [f"Two annotators agree {percent(pairwise.value)} on average{where}.", control.error_bounds.sentence]
+    sentences = [
+        f"Votes on the same task agree {percent(pairwise.value)} on average{where}.",
+        control.error_bounds.sentence,
+    ]
     if _is_skewed(control):
         answer = "Annotators mostly agree, but one answer dominates. Check the rare ones."
     if pairwise.n < _FEW_TASKS:
@@ -120,7 +123,7 @@ def _confusion(controls: Mapping[str, ControlReport]) -> Finding:
             share = f"{percent(pair.share)} of all disagreements{_on(name, controls)}"
             return Finding(
                 f"{quoted(pair.first)} and {quoted(pair.second)}",
-                f"This pair makes up {share}. A rule and a few examples in the instructions may settle it.",
+                f"This pair makes up {share}. A rule in the instructions may settle it.",
             )
     if any(control.error_bounds.lower is not None for control in controls.values()):
         return Finding("None", "No two annotators gave the same thing different labels.")
@@ -145,5 +148,7 @@ def _more_votes(controls: Mapping[str, ControlReport]) -> Finding:
     if accuracy[now] >= (forecast.target or 1):
         return Finding("No, the target is met", sentence)
     if more is None:
-        return Finding("Hardly: it adds under a point", sentence)
-    return Finding(f"Yes: {percent(accuracy[now])} to {percent(accuracy[more])} with {more} votes", sentence)
+        return Finding("No, it adds under a point", sentence)
+    gain = counted(round(100 * (accuracy[more] - accuracy[now])), "point")
+    step = f"From {now} to {more} votes, accuracy goes from {accuracy[now]:.1%} to {accuracy[more]:.1%}."
+    return Finding(f"Yes, for about {gain}", f"{step} {sentence}")

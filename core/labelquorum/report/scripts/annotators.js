@@ -25,38 +25,42 @@ const flagsOf = (person) => [
 ];
 const flagName = ({ name }) => name[0].toUpperCase() + name.slice(1).replaceAll(/[-_]/g, " ");
 
-function mistakesOf(own) {
-  const examples = [...new Set([...own.mistakes.flatMap((mistake) => mistake.example_tasks), ...own.worst_tasks])];
-  const buttons = (ids) => ids.map((id) => taskButton(id, examples, own.name));
-  const row = ({ said, others_said, count, example_tasks }) =>
+function smallTable(title, name, heads, rows) {
+  const head = h(
+    "thead",
+    {},
     h(
       "tr",
       {},
-      h("td", {}, chip(said)),
-      h("td", {}, chip(others_said)),
-      h("td", { class: "number" }, commas(count)),
-      h("td", {}, buttons(example_tasks)),
-    );
-  const head = h(
-    "tr",
-    {},
-    ["Said", "Others said", "Times", "Examples"].map((title) =>
-      h("th", { class: title === "Times" && "number" }, title),
+      heads.map((text) => h("th", {}, text)),
     ),
   );
+  return rows.length > 0 && [h("h4", {}, title), h("table", { class: name }, head, h("tbody", {}, rows))];
+}
+
+function mistakesOf(own, control) {
+  const examples = [...new Set([...own.mistakes.flatMap((mistake) => mistake.example_tasks), ...own.worst_tasks])];
+  const button = (id) => taskButton(id, examples, own.name);
+  const row = (...cells) =>
+    h(
+      "tr",
+      {},
+      cells.map((cell) => h("td", {}, cell)),
+    );
+  const typical = own.mistakes.map(({ said, others_said, count, example_tasks }) =>
+    row(chip(said), chip(others_said), commas(count), example_tasks.map(button)),
+  );
+  const worst = own.worst_tasks.map((id) => {
+    const panel = DATA.cases[id]?.panels.find((one) => one.control === control.name && one.voters.includes(own.name));
+    return row(button(id), panel?.votes[panel.voters.indexOf(own.name)].text, panel?.consensus?.text);
+  });
   return h(
     "div",
     {},
-    own.mistakes.length > 0 && [
-      h("h4", {}, "Typical mistakes"),
-      h("table", { class: "mistakes" }, h("thead", {}, head), h("tbody", {}, own.mistakes.map(row))),
-    ],
-    own.worst_tasks.length > 0 && [
-      h("h4", {}, "Furthest from the others"),
-      h("p", { class: "examples" }, buttons(own.worst_tasks)),
-    ],
+    smallTable("Typical mistakes", "mistakes", ["Said", "Others said", "Times", "Examples"], typical),
+    smallTable("Furthest from the others", "worst", ["Task", "Said", "Consensus"], worst),
     examples.some((id) => !DATA.cases[id]) &&
-      h("p", { class: "caption" }, "Tasks in grey did not fit in this page. Look them up in Label Studio."),
+      h("p", { class: "caption" }, "Some examples did not fit in this page. Label Studio has them."),
   );
 }
 
@@ -75,7 +79,7 @@ function annotatorControl(own, control) {
     h(
       "div",
       { class: "grid" },
-      mistakesOf(own),
+      mistakesOf(own, control),
       own.confusion &&
         h(
           "div",
@@ -96,14 +100,15 @@ function showAnnotator(person) {
     person.prefilled && `${commas(person.prefilled)} pre-filled, ${commas(person.kept_prefill)} of them unchanged`,
     person.edited && `${commas(person.edited)} edited by a colleague`,
   ];
-  const flags = flagsOf(person).map((flag) => h("li", {}, h("strong", {}, `${flagName(flag)}. `), flag.evidence));
-  const advice = flags.length ? flags : person.coaching && h("li", {}, person.coaching);
+  const unsaid = flagsOf(person).filter(({ evidence }) => !person.coaching?.includes(evidence));
+  const notes = [person.coaching, ...unsaid.map((flag) => `${flagName(flag)}. ${flag.evidence}`)];
+  const advice = notes.filter(Boolean).map((note) => h("li", {}, note));
   showDialog(
     annotatorView,
     [h("h2", { id: "annotator-title" }, person.name), h("span", { class: "muted" }, facts.filter(Boolean).join(" · "))],
     [],
     [
-      advice && h("ul", { class: "notices" }, advice),
+      advice.length > 0 && h("ul", { class: "notices" }, advice),
       DATA.controls.map(
         (control) => figuresOf(person, control) && annotatorControl(figuresOf(person, control), control),
       ),
@@ -140,9 +145,7 @@ function annotatorTable(container) {
   };
   const flagCell = (person) => {
     const names = [...new Set(flagsOf(person).map(flagName))];
-    return names.length
-      ? names.map((name) => badge(name, "poor"))
-      : person.coaching && badge("Behind the team", "fair");
+    return names.length ? names.map((name) => badge(name, "poor")) : person.coaching && badge("Needs coaching", "fair");
   };
   const columns = [
     {

@@ -35,6 +35,14 @@ function percent(share) {
   return extreme ? `${(100 * Math.min(Math.max(share, 0.001), 0.999)).toFixed(1)}%` : `${Math.round(100 * share)}%`;
 }
 
+const namesByMailbox = Map.groupBy(DATA.people, ({ name }) => name.split("@")[0]);
+
+/** An e-mail address without its domain, where that still names one person. */
+function shortName(name) {
+  const [mailbox] = name.split("@");
+  return mailbox && namesByMailbox.get(mailbox)?.length === 1 ? mailbox : name;
+}
+
 const interval = (figure, format = percent) =>
   figure?.low == null ? "" : `${format(figure.low)} to ${format(figure.high)}`;
 

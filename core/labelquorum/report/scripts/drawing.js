@@ -53,10 +53,18 @@ function layerGroup(layers, layer, shapes, weight) {
   return svg("g", { "data-role": layer.role }, paths({ stroke: "#fff", opacity: 0.7 }, 1.5), paths(stroke, 0));
 }
 
-function thumbnail(layers) {
+/** A row's small picture, or nothing if there is neither an outline nor an image. */
+function thumbnail(layers, image) {
+  const error = ({ target }) => target.remove();
+  if (!hasOutlines(layers)) return image ? h("img", { class: "drawing", src: image, alt: "", error }) : null;
   const frame = inPixels(layers);
-  const groups = layers.map((layer, index) => layerGroup(layers, layer, frame.shapes[index], 0.5));
-  return svg("svg", { class: "drawing", viewBox: closeUp(frame).join(" "), "aria-hidden": "true" }, groups);
+  const { width, height } = frame;
+  return svg(
+    "svg",
+    { class: "drawing", viewBox: closeUp(frame).join(" "), "aria-hidden": "true" },
+    image && svg("image", { href: image, width, height, preserveAspectRatio: "none", error }),
+    layers.map((layer, index) => layerGroup(layers, layer, frame.shapes[index], 0.4)),
+  );
 }
 
 function scene(layers, image) {

@@ -11,36 +11,14 @@ function heatCell({ share, count, shade, title, colour }) {
   return h("td", { class: tone, style, title }, percent(share), h("small", {}, commas(count)));
 }
 
-function matrixTable(names, cells, caption) {
-  const name = (text, scope) => h("th", { scope, title: text }, h("span", {}, text));
-  const upright = names.length > 5 && names.some((text) => text.length > 4);
-  const row = (text, i) =>
-    h(
-      "tr",
-      {},
-      name(text, "row"),
-      names.map((_, j) => cells.get(`${i} ${j}`) ?? h("td")),
-    );
-  return h(
-    "div",
-    { class: "scroll" },
-    h(
-      "table",
-      { class: upright ? "matrix upright" : "matrix" },
-      h(
-        "thead",
-        {},
-        h(
-          "tr",
-          {},
-          h("th"),
-          names.map((text) => name(text, "col")),
-        ),
-      ),
-      h("tbody", {}, names.map(row)),
-    ),
-    caption && h("p", { class: "caption" }, caption),
-  );
+function matrixTable(rows, columns, cells, caption) {
+  const name = (scope) => (text) => h("th", { scope, title: text }, h("span", {}, text));
+  const upright = columns.some((text) => text.length > (columns.length > 5 ? 4 : 10));
+  const line = (i) => columns.map((_, j) => cells.get(`${i} ${j}`) ?? h("td"));
+  const head = h("thead", {}, h("tr", {}, h("th"), columns.map(name("col"))));
+  const lines = rows.map((text, i) => h("tr", {}, name("row")(text), line(i)));
+  const table = h("table", { class: upright ? "matrix upright" : "matrix" }, head, h("tbody", {}, lines));
+  return h("div", { class: "scroll" }, table, caption && h("p", { class: "caption" }, caption));
 }
 
 function confusionMatrix({ names, cells, of }) {
@@ -51,7 +29,12 @@ function confusionMatrix({ names, cells, of }) {
     const shade = row === column ? share : Math.min(0.8, Math.sqrt(share));
     drawn.set(`${row} ${column}`, heatCell({ share, count, shade, title, colour: row === column ? BLUE : VERMILION }));
   }
-  return matrixTable(names, drawn, of > names.length && `The ${names.length} most used of ${commas(of)} labels.`);
+  return matrixTable(
+    names,
+    names,
+    drawn,
+    of > names.length && `The ${names.length} most used of ${commas(of)} labels.`,
+  );
 }
 
 function pairMatrix({ names, cells }) {
@@ -63,5 +46,7 @@ function pairMatrix({ names, cells }) {
   }
   const thin = cells.some((cell) => cell[3] < THIN);
   const caption = `Pairs with fewer than ${THIN} shared tasks are not coloured; those with hardly any may be blank.`;
-  return matrixTable(names, drawn, thin && caption);
+  const numbers = names.map((_, index) => String(index + 1));
+  const rows = names.map((name, index) => `${clipped(shortName(name), 20)} · ${numbers[index]}`);
+  return matrixTable(rows, numbers, drawn, thin && caption);
 }

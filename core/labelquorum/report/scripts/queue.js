@@ -9,15 +9,11 @@ function votesCell(task) {
   const groups = tally(panel);
   const line = ([text, names]) => {
     const more = names.length > NAMES_IN_ROW ? ` +${names.length - NAMES_IN_ROW}` : "";
-    const tone =
-      text === panel.consensus?.text && !panel.consensus.outlines && !panel.consensus.stretches
-        ? "chip chosen"
-        : "chip";
     return h(
       "div",
       { class: "tally", title: names.join(", ") },
-      h("span", { class: tone, title: text }, text),
-      h("span", { class: "muted" }, names.slice(0, NAMES_IN_ROW).join(", ") + more),
+      h("span", { class: text === panel.consensus?.text ? "chip chosen" : "chip", title: text }, text),
+      h("span", { class: "muted" }, names.slice(0, NAMES_IN_ROW).map(shortName).join(", ") + more),
     );
   };
   const hidden = groups.length - ANSWERS_IN_ROW;
@@ -29,22 +25,13 @@ function votesCell(task) {
 
 function consensusCell(task, open) {
   const [panel] = task.panels;
-  const layers = layersOf(panel);
-  const words = h(
-    "div",
-    {},
-    h(
-      "div",
-      { class: "outcome" },
-      DATA.controls.length > 1 && h("span", { class: "muted" }, `${panel.control}: `),
-      panel.consensus?.text,
-    ),
-    panel.excerpt && h("div", { class: "excerpt" }, clipped(panel.excerpt, 120)),
-    taskBadges(task),
-  );
-  return hasOutlines(layers)
-    ? h("div", { class: "thumbnail" }, h("div", { click: open }, thumbnail(layers)), words)
-    : words;
+  const control = DATA.controls.length > 1 && h("span", { class: "muted" }, `${panel.control}: `);
+  const outcome = h("span", { class: "outcome" }, control, panel.consensus?.text);
+  const excerpt = panel.image ? panel.excerpt.split("/").at(-1) : clipped(panel.excerpt ?? "", 120);
+  const words = [h("div", { class: "tally" }, outcome, taskBadges(task)), h("div", { class: "excerpt" }, excerpt)];
+  const picture = thumbnail(layersOf(panel), panel.image);
+  picture?.addEventListener("click", open);
+  return h("div", { class: "thumbnail" }, picture, h("div", {}, words));
 }
 
 function reviewQueue(container) {

@@ -68,6 +68,7 @@ function pagedTable(container, { noun, filters, columns, rows }) {
     status.textContent = all.length
       ? `${commas(start + 1)} to ${commas(start + shown.length)} of ${counted(all.length, noun)}`
       : `No ${noun} matches.`;
+    previous.hidden = next.hidden = all.length <= PAGE_ROWS;
     previous.disabled = page === 0;
     next.disabled = start + size >= all.length;
   }

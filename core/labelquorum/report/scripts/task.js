@@ -30,10 +30,12 @@ const studioLink = (task, text) =>
   h("a", { href: task.link, target: "_blank", "aria-label": `Open task ${task.id} in Label Studio` }, text);
 
 /** `ids` are the tasks that Previous and Next step through. */
-const taskButton = (id, ids, person) =>
-  DATA.cases[id]
-    ? h("button", { class: "link", click: () => showTask(id, ids, person) }, `#${id}`)
+function taskButton(id, ids, person) {
+  if (DATA.cases[id]) return h("button", { class: "link", click: () => showTask(id, ids, person) }, `#${id}`);
+  return DATA.task_link
+    ? studioLink({ id, link: DATA.task_link + id }, `#${id}↗ `)
     : h("span", { class: "muted" }, `#${id} `);
+}
 
 function votesTable(layers, show, cellClass) {
   const row = ({ name, sketch, role }) =>
@@ -55,7 +57,8 @@ function panelBody(panel, layers) {
   const places = tally(panel).map(([text]) => text);
   const place = ({ role, sketch }) => (role === "vote" || role === "own" ? places.indexOf(sketch.text) : -1);
   const grouped = [...layers].sort((a, b) => place(a) - place(b));
-  return [photo || (panel.excerpt && quote), votesTable(grouped, ({ text }) => text)];
+  const answers = votesTable(grouped, ({ text }) => text);
+  return photo ? h("div", { class: "grid" }, photo, answers) : [panel.excerpt && quote, answers];
 }
 
 function showTask(id, ids = [id], person = null) {
