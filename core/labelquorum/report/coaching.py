@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from labelquorum.report.model import Annotator, ControlReport
 from labelquorum.report.wording import counted, percent, quoted
 from labelquorum.results.ballots import MODEL, UNNAMED
-from labelquorum.stats.figures import AnnotatorFigures, Flag
+from labelquorum.stats.figures import AnnotatorFigures
 from labelquorum.stats.flags import surprising
 
 # Gaps that are worth a conversation: in reliability, and in how often one label is given for another.
@@ -29,7 +29,7 @@ def coached(people: Sequence[Annotator], controls: Mapping[str, ControlReport]) 
     ranked = []
     for person in people:
         harm, words = advice.get(person.name, (0.0, ""))
-        words = " ".join([*map(_flagged, person.flags), words]).strip()
+        words = " ".join([*(f"{flag.name.capitalize()}." for flag in person.flags), words]).strip()
         # A model cannot be coached, and an unnamed author is not one person.
         if words and not person.name.startswith((MODEL, UNNAMED)):
             ranked.append(((0, -harm, -person.votes), replace(person, coaching=words)))
@@ -47,7 +47,7 @@ def _advice(control: ControlReport) -> Iterator[tuple[str, float, str]]:
         gap = max(0.0, typical - rated.get(own.name, typical))
         behind = gap >= _BEHIND and own.tasks >= _ENOUGH_TASKS and (own.reliability.high or 0) < typical
         if own.flags:
-            yield own.name, gap * own.tasks, _flagged(own.flags[0])
+            yield own.name, gap * own.tasks, f"{own.flags[0].name.capitalize()}. {own.flags[0].evidence}"
         elif behind:
             standing = f"Reliability {percent(rated[own.name])}, against a typical {percent(typical)}."
             yield own.name, gap * own.tasks, f"{standing} {habit or _main_mistake(own)}".strip()
@@ -79,10 +79,6 @@ def _habits(control: ControlReport) -> list[str]:
         else ""
         for place, own in enumerate(control.annotators)
     ]
-
-
-def _flagged(flag: Flag) -> str:
-    return f"{flag.name.capitalize()}. {flag.evidence}"
 
 
 def _main_mistake(own: AnnotatorFigures) -> str:

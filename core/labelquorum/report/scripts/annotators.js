@@ -179,7 +179,7 @@ function annotatorTable(container) {
     },
     DATA.controls.some(({ annotators }) => annotators.some(({ mistakes }) => mistakes.length)) && {
       title: "Typical mistake",
-      class: "spaced",
+      class: "spaced tight mistake",
       cell: mistakeCell,
     },
     { title: "Flags", class: "spaced", cell: flagCell },
