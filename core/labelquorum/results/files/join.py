@@ -11,7 +11,7 @@ from labelquorum.results.files.decode import NO_ID
 from labelquorum.results.files.gold import Gold
 from labelquorum.results.files.index import Author, Entry, Key, author_of, entry_of, fields_of, key_names, key_of
 from labelquorum.results.files.projects import Project, gather
-from labelquorum.results.files.sources import Place, Tasks
+from labelquorum.results.files.sources import Held, Place, Tasks
 from labelquorum.results.model import Annotation, LeftOut, Task
 
 _Group = list[tuple[Project, Entry]]
@@ -116,18 +116,10 @@ class Join:
         if len(own) > 1:
             first = max(own, key=lambda task: (task.updated_at or "", bytes(task.data)))
             self._changed += any(_differ(fields_of(first), fields_of(task)) for task in own)
-        annotations: list[Annotation] = []
-        seen: dict[tuple[Project, object], Annotation] = {}
-        for project, task in pieces:
-            for annotation in task.annotations:
-                # A second export of a project holds the same annotations again.
-                earlier = seen.setdefault((project, annotation.id), annotation)
-                if annotation.id is None or earlier is annotation or earlier != annotation:
-                    annotations.append(_renamed(annotation, project.names))
         return replace(
             first,
             id=number,
-            annotations=tuple(annotations),
+            annotations=tuple(_annotations(group, [task for _, task in pieces])),
             predictions=tuple(prediction for _, task in pieces for prediction in task.predictions),
             left_out=tuple(note for _, task in pieces for note in task.left_out),
         )
@@ -162,6 +154,19 @@ def _numbered(groups: Iterable[_Group], highest: int) -> Iterator[tuple[int, _Gr
             rest.append(group)
     yield from numbered.items()
     yield from zip(count(max(highest, max(numbered, default=0)) + 1), sorted(rest, key=lambda group: group[0][1].key))
+
+
+def _annotations(group: _Group, tasks: Sequence[Task]) -> Iterator[Annotation]:
+    """Each annotation once, though a second export of its project holds it again, perhaps in a poorer form."""
+    seen: dict[tuple[Project, object], tuple[Tasks, Annotation]] = {}
+    exports_first = sorted(zip(group, tasks, strict=True), key=lambda piece: isinstance(piece[0][1].source, Held))
+    for (project, entry), task in exports_first:
+        for annotation in task.annotations:
+            source, earlier = seen.setdefault((project, annotation.id), (entry.source, annotation))
+            unchanged = annotation.updated_at and annotation.updated_at == earlier.updated_at
+            resaved = source is not entry.source and unchanged and author_of(annotation) == author_of(earlier)
+            if annotation.id is None or earlier is annotation or not (resaved or earlier == annotation):
+                yield _renamed(annotation, project.names)
 
 
 def _differ(first: Mapping[str, str], second: Mapping[str, str]) -> bool:

@@ -28,11 +28,13 @@ class Project:
         self.keys: dict[int, Key] = {}
         self.stamps: dict[Stamp, Entry] = {}
         self.authors: dict[Key, set[Author]] = {}
+        self.people: set[Author] = set()
         self.extend(entries)
 
     def extend(self, entries: Sequence[Entry]) -> None:
         self.entries += entries
         for entry in entries:
+            self.people.update(entry.authors)
             if entry.project is not None:
                 self.numbers.add(entry.project)
             if entry.id != NO_ID:
@@ -65,6 +67,8 @@ def _is_same(first: Project, second: Project) -> bool:
         return False
     if stamps := sorted(first.stamps.keys() & second.stamps.keys(), key=lambda stamp: stamp[:2]):
         return all(_said(first, stamp) == _said(second, stamp) for stamp in islice(stamps, _STAMPS_CHECKED))
+    if not (first.numbers and second.numbers) and len(first.people) == 1 and first.people == second.people:
+        return False  # the usual case of hundreds of files, settled without comparing their tasks
     ids = first.keys.keys() & second.keys.keys()
     if any(first.keys[task] != second.keys[task] for task in ids):
         return False  # two instances, each counting from 1
@@ -106,7 +110,7 @@ def _name_authors(projects: Sequence[Project]) -> None:
     seen = Counter((key, author) for p in projects for key, authors in p.authors.items() for author in authors)
     clashing = {author for (_, author), count in seen.items() if count > 1}
     for project, name in zip(projects, _file_names([project.path for project in projects]), strict=True):
-        authors = {author for entry in project.entries for author in entry.authors}
+        authors = project.people
         if authors == {None}:
             if all(len(entry.authors) <= 1 for entry in project.entries):
                 project.names = {None: name}
