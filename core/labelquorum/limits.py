@@ -11,3 +11,4 @@ MAX_RLE_BYTES = 32_000_000
 MAX_POLYGON_POINTS = 100_000
 MAX_TEXT_WORDS = 20_000
 MAX_JSON_DEPTH = 100
+MAX_REQUEST_BYTES = 256_000_000  # "Retrieve predictions" sends all the selected tasks in one request
