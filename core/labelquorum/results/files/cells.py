@@ -88,8 +88,9 @@ def results_of(cell: Cell, control: Control, delimiter: str) -> list[Result]:
         entries = [text_of(cell)]
     if tag == "choices" and not control.flag("perregion") and entries and all(isinstance(e, str) for e in entries):
         labels = [_label(str(entry), control.labels) for entry in entries]
+        chosen = [labels] if control.flag("allownested") else labels
         # A spreadsheet cuts a cell at 32,767 characters, and what is left of the JSON is no label.
-        value = text_of(cell) if labels[0].startswith('{"') else {"choices": labels}
+        value = text_of(cell) if labels[0].startswith('{"') else {"choices": chosen}
         return [Result(from_name=name, type=tag, value=Raw(_encode(value)))]
     return [
         Result(from_name=name, type=tag, value=Raw(_encode(_bare(entry, control, delimiter))))

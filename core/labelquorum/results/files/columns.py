@@ -91,6 +91,8 @@ def guess_controls(tables: Sequence[Table], notices: list[str]) -> list[Control]
             f"Cannot tell which columns of {tables[0].path} hold answers: {', '.join(columns) or 'none is filled'}. "
             "Give the labeling config with --config, or export as JSON."
         )
+    if unused := [c.name for c in columns.values() if c not in found and not (c.is_data or c.addresses)]:
+        notices.append(f"These columns were taken for the tasks' data, not for answers: {', '.join(sorted(unused))}.")
     regions = any(column.tag not in CLASSIFICATIONS for column in found)
     return [
         Control(

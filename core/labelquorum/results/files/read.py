@@ -5,7 +5,9 @@ from pathlib import Path
 
 from labelquorum.errors import InputError
 from labelquorum.results.config import Control
+from labelquorum.results.files.cells import CLASSIFICATIONS
 from labelquorum.results.files.columns import guess_controls
+from labelquorum.results.files.decode import decode_object
 from labelquorum.results.files.infer import infer_controls
 from labelquorum.results.files.join import Join
 from labelquorum.results.files.rows import Table
@@ -28,7 +30,8 @@ def read_files(
     notices: list[str] = []
     sources, tables = find(files)
     known = controls or _infer(sources)
-    sources += _read_tables(tables, known, join_key, notices)
+    flat = _read_tables(tables, known, join_key, notices)
+    sources += flat
     sources.sort(key=lambda source: source.path)
     known = controls or (_infer(sources) if tables else known)
     if not known:
@@ -36,6 +39,8 @@ def read_files(
             f"Cannot infer the controls: {sources[0].path} holds no annotation with a result. "
             "Export the project once it has annotations, or give the labeling config with --config."
         )
+    for table in flat:
+        _refuse_several_images(table, known)
     gold_sources, gold_tables = find([] if gold is None else [gold])
     tasks = Join(sources, gold_sources + _read_tables(gold_tables, known, join_key, notices), join_key)
     if not controls:
@@ -51,6 +56,20 @@ def read_files(
 
 def _infer(sources: Sequence[Tasks]) -> Sequence[Control]:
     return infer_controls(task for source in sources for _, task in source)
+
+
+def _refuse_several_images(table: Tasks, controls: Sequence[Control]) -> None:
+    """Flat exports drop which image a result is on, and merging across images would be wrong."""
+    keys = {
+        c.data_key for c in controls if c.object_tag == "image" and (c.flag("peritem") or c.tag not in CLASSIFICATIONS)
+    }
+    for _, task in table if keys else ():
+        data = decode_object(task.data)
+        if any(bytes(data.get(key, b""))[:1] == b"[" for key in keys):
+            raise InputError(
+                f"Cannot use {table.path}: its tasks have several images, and this form of export does not say "
+                "which one an answer is about. Export the project as JSON."
+            )
 
 
 def _read_tables(

@@ -23,6 +23,7 @@ from tests.core.results.files.samples import (
     plain_table,
     read,
     reasons,
+    result,
     save,
     voters,
     winners,
@@ -73,6 +74,13 @@ def test_a_flat_export_of_any_control_merges_as_the_json_does(tmp_path, name, fo
         return {task: [(r["from_name"], r["value"]) for r in as_json(found.result)] for task, found in merged.items()}
 
     assert consensus(form(tasks)) == consensus(tasks)
+
+
+def test_a_flat_export_of_several_images_is_refused(tmp_path):
+    box = result("rectanglelabels", {"x": 1, "y": 1, "width": 5, "height": 5, "rectanglelabels": ["A"]}, item_index=1)
+    tasks = [{"id": 1, "data": {"pages": ["a.png", "b.png"]}, "annotations": [annotation(1, box)]}]
+    with pytest.raises(InputError, match="several images"):
+        read(save(tmp_path / "a.csv", as_csv(as_rows(tasks))))
 
 
 def test_a_folder_of_old_completions_is_one_project(tmp_path):
