@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import quote, unquote
 
 import msgspec
@@ -9,11 +10,12 @@ import numpy as np
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from labelquorum.answers.protocol import Outline, Scene, Sketch
+from labelquorum.answers.protocol import Consensus, Outline, Scene, Sketch
 from labelquorum.pipeline.analysis import Analysis, Source
 from labelquorum.pipeline.form import Question
 from labelquorum.pipeline.summary import AnyItem, Merged, TaskSummary
 from labelquorum.report.tasks import label_studio_address, needs_review, task_link
+from labelquorum.results.model import Result
 
 # The most that one task shows. A reader who needs more opens it in Label Studio.
 _PANELS = 12
@@ -21,6 +23,7 @@ _VOTES = 50
 _EXCERPT = 600
 _MARKED_TEXT = 12_000
 _OUTLINE_POINTS = 20_000
+_NOTHING = Sketch("Nothing")
 # Where Label Studio serves files itself. Its other paths act, or redirect to another host.
 _SERVED = re.compile(r"/(data/upload/|data/local-files/\?d=|storage-data/uploaded/\?filepath=|static/)")
 
@@ -56,9 +59,8 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
 
 def case_of(analysis: Analysis, task: TaskSummary, merged: Merged) -> Case:
-    shown = list(_items(analysis, task, merged))
-    consensus = analysis.pipeline.reread(merged.result, task.data)
-    scene, verdict = Scene(Raw(task.data)), merged.verdict
+    panels = list(islice(_panels(analysis, task, merged), _PANELS + 1))
+    verdict = merged.verdict
     return Case(
         id=task.id,
         link=task_link(analysis.source, task),
@@ -69,32 +71,54 @@ def case_of(analysis: Analysis, task: TaskSummary, merged: Merged) -> Case:
         reviewed=task.review is not None,
         tie=verdict.tie,
         differs=verdict.differs_from_majority,
-        panels=[_panel(analysis.source, question, item, consensus, scene) for question, item in shown[:_PANELS]],
-        shortened=len(shown) > _PANELS,
+        panels=panels[:_PANELS],
+        shortened=len(panels) > _PANELS,
     )
 
 
-def _items(analysis: Analysis, task: TaskSummary, merged: Merged) -> Iterator[tuple[Question, AnyItem]]:
-    form = analysis.pipeline.form
+def _panels(analysis: Analysis, task: TaskSummary, merged: Merged) -> Iterator[Panel]:
+    """Every question about the task, then those about single objects on which the votes differ."""
+    form, scene = analysis.pipeline.form, Scene(Raw(task.data))
+    consensus = analysis.pipeline.reread(merged.result, task.data)
     for name in sorted(merged.questions, key=lambda name: (name not in form.direct, merged.questions[name].score)):
-        for item in task.items[name]:
-            yield form.questions[name], item
+        question, items = form.questions[name], task.items[name]
+        if name in form.direct:
+            yield from (_panel(analysis.source, question, item, consensus, scene) for item in items)
+        else:
+            # Rereading numbers the objects anew, so these are merged again.
+            for item, outcome in zip(items, question.kind.merge(items, analysis.fit[name]), strict=True):
+                if outcome.agreement is not None and outcome.agreement < 1:
+                    yield _object_panel(question, item, outcome, scene)
+
+
+def _object_panel(question: Question, item: AnyItem, outcome: Consensus, scene: Scene) -> Panel:
+    kind, control = question.kind, question.control
+    answer = kind.read(
+        [Result(type=control.tag, value=Raw(msgspec.json.encode(p.value))) for p in outcome.parts], scene
+    )
+    return Panel(
+        control=control.name,
+        about=" to ".join(f"object {anchor.index + 1}" for anchor in item.anchors),
+        voters=item.voters[:_VOTES],
+        votes=[_brief(vote) for vote in kind.sketch(item.summary)[:_VOTES]],
+        consensus=_NOTHING if answer is None else _brief(_sketch(question, answer, scene)),
+    )
+
+
+def _sketch(question: Question, answer: object, scene: Scene) -> Sketch:
+    return question.kind.sketch(question.kind.compare([answer], scene))[0]
 
 
 def _panel(source: Source, question: Question, item: AnyItem, merged: dict[str, list[AnyItem]], scene: Scene) -> Panel:
     kind, name = question.kind, question.control.name
     votes = kind.sketch(item.summary)[:_VOTES]
-    if item.anchors:
-        about = " to ".join(f"object {anchor.index + 1}" for anchor in item.anchors)
-        return Panel(control=name, about=about, voters=item.voters[:_VOTES], votes=[_brief(vote) for vote in votes])
-
     own = next((found for found in merged.get(name, ()) if (found.image or 0) == (item.image or 0)), None)
-    consensus = kind.sketch(own.summary)[0] if own else Sketch("Nothing")
+    consensus = kind.sketch(own.summary)[0] if own else _NOTHING
     references = [
         ("Gold" if r.role == "gold" else f"Review by {r.name}" if r.role == "review" else r.name, r.answer)
         for r in item.references[:_VOTES]
     ]
-    others = [(title, kind.sketch(kind.compare([answer], scene))[0]) for title, answer in references]
+    others = [(title, _sketch(question, answer, scene)) for title, answer in references]
     points = sum(len(outline.points) for vote in votes for outline in vote.outlines) // 2
     drawn = points <= _OUTLINE_POINTS
 
