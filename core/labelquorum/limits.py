@@ -10,5 +10,7 @@ MAX_IMAGE_SIDE = 65_535
 MAX_RLE_BYTES = 32_000_000
 MAX_POLYGON_POINTS = 100_000
 MAX_TEXT_WORDS = 20_000
+MAX_RATING = 1_000
+MAX_NUMBER = 1e100  # its square is still a float
 MAX_JSON_DEPTH = 100
 MAX_REQUEST_BYTES = 256_000_000  # "Retrieve predictions" sends all the selected tasks in one request

@@ -1,0 +1,188 @@
+"""One answer out of several: single Choices, Pairwise and Rating."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from labelquorum.answers.options import Options, Path, name_of
+from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL, Consensus, Item, Kind, Part, Scene, Sketch
+from labelquorum.answers.rows import Memory, places, rows_of, tasks_of, unit_name, voters_of
+from labelquorum.errors import MalformedResultError
+from labelquorum.limits import MAX_RATING
+from labelquorum.results.config import Control, Option
+from labelquorum.results.model import Result
+from labelquorum.settings import Settings
+from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.evidence import Classes, Evidence
+from labelquorum.stats.label_model.decide import decide, with_chances
+from labelquorum.stats.label_model.fit import LabelModel, fit_labels
+from labelquorum.stats.label_model.votes import Votes
+
+Picks = tuple[Path, ...]
+ChoiceItem = Item[Path, Picks]
+
+_DEFAULT_STARS = 5
+
+
+class Choosers(Struct, frozen=True):
+    annotators: tuple[str, ...]
+    classes: tuple[Path, ...]
+    labels: LabelModel
+
+
+class _Choices(Struct):
+    choices: tuple[str | Path, ...] | str
+
+
+class _Selected(Struct):
+    selected: str | None
+
+
+class _Rating(Struct):
+    rating: float | None
+
+
+class ChoiceKind(Kind[Path, Picks, Choosers]):
+    name = "choice"
+    answer_type = Path
+    summary_type = Picks
+    model_type = Choosers
+
+    def __init__(self, control: Control, settings: Settings) -> None:
+        super().__init__(control, settings)
+        self._options = Options(msgspec.structs.replace(control, options=_options_of(control)))
+        self._memory = Memory(self._parse)
+
+    @property
+    def method(self) -> str:
+        return self.settings.label_method
+
+    def read(self, results: Sequence[Result], scene: Scene) -> Path | None:
+        found = scene.each(results, self._memory.read)
+        if len(found) != 1:
+            found = list(set(found) - {()})
+            if len(found) > 1:
+                scene.note(MALFORMED, f"{self.control.name}: several answers to a question that takes one")
+            if len(found) != 1:
+                return None
+        path = found[0]
+        if path and self._options.is_unknown(path):
+            scene.note(UNKNOWN_LABEL, f"{self.control.name}: {name_of(path)}")
+        return path or None
+
+    def compare(self, answers: Sequence[Path], scene: Scene) -> Picks:
+        return tuple(answers)
+
+    def fit(self, items: Sequence[ChoiceItem]) -> Choosers:
+        annotators, classes = voters_of(items), self._classes(items, self._options.paths)
+        votes, gold = _votes(items, annotators, classes), _gold(items, classes)
+        listed = bool(self._options.paths) or self.control.tag == "choices"
+        return Choosers(annotators, classes, fit_labels(votes, self.settings.label_method, gold, matrices=listed))
+
+    def merge(self, items: Sequence[ChoiceItem], model: Choosers) -> list[Consensus]:
+        classes = self._classes(items, model.classes)
+        votes = _votes(items, model.annotators, classes)
+        found = decide(votes, model.labels, self._costs(classes), self._scale(classes))
+        agreements = votes.counted[0].agreement.tolist()
+        values = {code: self._value(classes[code]) for code in set(found.code.tolist())}
+        columns = found.code.tolist(), found.chance.tolist(), found.tie.tolist(), found.differs.tolist()
+        parts: dict[tuple[int, Picks], tuple[Part]] = {}
+        merged = []
+        for item, agreement, code, chance, tie, differs in zip(items, agreements, *columns, strict=True):
+            picks = item.summary
+            part = parts.get((code, picks))
+            if part is None:
+                supporters = tuple([voter for voter, pick in enumerate(picks) if pick == classes[code]])
+                part = parts[code, picks] = (Part(values[code], supporters),)
+            merged.append(Consensus(part, chance, agreement if len(picks) > 1 else None, tie, differs))
+        return merged
+
+    def similarity(self, first: Path, second: Path) -> float:
+        return float(first == second)
+
+    def evidence(self, items: Sequence[ChoiceItem], model: Choosers) -> Evidence:
+        annotators, paths = voters_of(items), self._classes(items, model.classes)
+        votes, costs = _votes(items, model.annotators, paths), self._costs(paths)
+        classes = Classes(
+            task=tasks_of(items)[votes.unit],
+            unit=votes.unit,
+            annotator=votes.annotator if annotators == model.annotators else rows_of(items, annotators)[1],
+            code=votes.code,
+            names=tuple(map(name_of, paths)),
+            unit_name=unit_name(items),
+            level="ordinal" if self.control.tag == "rating" else "nominal",
+            decision=decide(votes, model.labels, costs, self._scale(paths)).code,
+            costs=costs,
+            gold=_gold(items, paths),
+        )
+        return Evidence(
+            annotators=annotators, classes=with_chances(classes, votes, model.labels, self.settings.label_method)
+        )
+
+    def sketch(self, summary: Picks) -> list[Sketch]:
+        return [Sketch(name_of(path)) for path in summary]
+
+    def _parse(self, value: bytes) -> Path:
+        """An empty path is no answer."""
+        if self.control.tag == "pairwise":
+            side = msgspec.json.decode(value, type=_Selected).selected
+            return (side,) if side and side != "none" else ()
+        if self.control.tag == "rating":
+            stars = msgspec.json.decode(value, type=_Rating).rating or 0
+            if not 0 <= stars <= MAX_RATING or stars % 1:
+                raise MalformedResultError(f"a rating must be a whole number from 1 to {MAX_RATING:,}")
+            return (str(int(stars)),) if stars else ()
+        chosen = msgspec.json.decode(value, type=_Choices).choices
+        paths = {self._options.path(one) for one in ((chosen,) if isinstance(chosen, str) else chosen)}
+        deepest = max(paths, key=len, default=())
+        if any(path != deepest[: len(path)] for path in paths):
+            raise MalformedResultError('several choices were given; set choice="multiple" in the config to allow that')
+        return deepest
+
+    def _value(self, path: Path) -> Mapping[str, object]:
+        if self.control.tag == "pairwise":
+            return {"selected": path[0]}
+        if self.control.tag == "rating":
+            return {"rating": int(path[0])}
+        return {"choices": (self._options.stored(path),)}
+
+    def _scale(self, classes: Sequence[Path]) -> Floats | None:
+        """Where ordered classes lie."""
+        return np.array([float(path[0]) for path in classes]) if self.control.tag == "rating" else None
+
+    def _classes(self, items: Sequence[ChoiceItem], known: tuple[Path, ...]) -> tuple[Path, ...]:
+        given = set(chain.from_iterable([item.summary for item in items]))
+        given.update(gold for item in items if item.references and (gold := item.gold))
+        new = sorted(given.difference(known))
+        return (*known, *(sorted(new, key=lambda path: int(path[0])) if self.control.tag == "rating" else new))
+
+    def _costs(self, classes: Sequence[Path]) -> Floats | None:
+        costs = self.settings.costs.get(self.control.name)
+        return np.array([costs.get(path[-1], 1) for path in classes], np.float64) if costs else None
+
+
+def _options_of(control: Control) -> tuple[Option, ...]:
+    if control.tag == "pairwise":
+        return tuple(Option((side,), side) for side in ("left", "right"))
+    if control.tag == "rating":
+        given = control.attributes.get("maxrating", "")
+        stars = int(min(float(given), MAX_RATING)) if given.isdecimal() else _DEFAULT_STARS
+        return tuple(Option((str(star),), str(star)) for star in range(1, stars + 1))
+    return control.options
+
+
+def _votes(items: Sequence[ChoiceItem], annotators: Sequence[str], classes: Sequence[Path]) -> Votes:
+    code = places(chain.from_iterable([item.summary for item in items]), classes)
+    return Votes(*rows_of(items, annotators), code, len(annotators), len(classes))
+
+
+def _gold(items: Sequence[ChoiceItem], classes: Sequence[Path]) -> Ints | None:
+    known = {unit: gold for unit, item in enumerate(items) if item.references and (gold := item.gold)}
+    if not known:
+        return None
+    codes = np.full(len(items), -1)
+    codes[list(known)] = places(known.values(), classes)
+    return codes

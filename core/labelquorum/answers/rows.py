@@ -1,0 +1,60 @@
+"""What the classification kinds share: items as one row per vote, and a memory of values that were read before."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, repeat
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from labelquorum.answers.protocol import Item
+from labelquorum.results.model import Result
+from labelquorum.stats.arrays import Ints
+
+T = TypeVar("T")
+
+# A perRegion value holds its region's geometry and never comes again, so the memory is bounded.
+_MOST_VALUES, _LONGEST_VALUE = 20_000, 500
+
+
+class Memory(Generic[T]):
+    """Parses each distinct value once. A project has few, and its votes then share one object."""
+
+    def __init__(self, parse: Callable[[bytes], T]) -> None:
+        self._parse = parse
+        self._seen: dict[bytes, T] = {}
+
+    def read(self, result: Result) -> T:
+        value = bytes(result.value)
+        found = self._seen.get(value)
+        if found is None:
+            found = self._parse(value)
+            if len(self._seen) < _MOST_VALUES and len(value) <= _LONGEST_VALUE:
+                self._seen[value] = found
+        return found
+
+
+def voters_of(items: Iterable[Item[Any, Any]]) -> tuple[str, ...]:
+    return tuple(sorted(set(chain.from_iterable([item.voters for item in items]))))
+
+
+def places(values: Iterable[T], among: Sequence[T]) -> Ints:
+    """Each value's index, or `len(among)` for one that is not there."""
+    index = {value: place for place, value in enumerate(among)}
+    return np.fromiter(map(index.get, values, repeat(len(among))), np.int64)
+
+
+def rows_of(items: Sequence[Item[Any, Any]], annotators: Sequence[str]) -> tuple[Ints, Ints]:
+    """Each vote's item and annotator, as indexes."""
+    voters = [item.voters for item in items]
+    unit = np.repeat(np.arange(len(items)), np.fromiter(map(len, voters), np.int64))
+    return unit, places(chain.from_iterable(voters), annotators)
+
+
+def tasks_of(items: Sequence[Item[Any, Any]]) -> Ints:
+    return np.array([item.task for item in items], np.int64)
+
+
+def unit_name(items: Sequence[Item[Any, Any]]) -> str:
+    if items[0].anchors:
+        return "matched object"
+    return "image" if any(item.image is not None for item in items) else "task"

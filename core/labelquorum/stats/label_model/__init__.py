@@ -1,0 +1,1 @@
+"""Label consensus on plain arrays: `fit.fit_labels` learns about the annotators, and `decide.decide` uses it."""

@@ -1,0 +1,64 @@
+"""A vote in which each annotator has one weight. Time and memory do not depend on the number of classes."""
+
+import numpy as np
+
+from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.grouping import maxima, sums
+from labelquorum.stats.label_model.votes import Votes
+
+# However many classes there are, wrong votes fall on a few look-alikes.
+_MOST_RIVALS = 9
+# Before any votes are compared, the team is taken to be this often right, with the weight of so many votes.
+_PRIOR_ACCURACY, _PRIOR_TEAM_VOTES = 0.8, 4
+# An annotator starts as average, with the weight of this many votes.
+_PRIOR_VOTES = 10
+# Nobody's vote counts against their own answer, or outvotes a whole team.
+_WEIGHT_RANGE = (0.05, 6.0)
+_ROUNDS = 8
+
+
+def team_weight(votes: Votes) -> float:
+    """The weight of an average vote, from a = p^2 + (1 - p)^2 / r: agreement a, accuracy p and r wrong classes."""
+    tally, _ = votes.counted
+    rivals = _rivals(votes.classes)
+    paired = tally.size * tally.pairable
+    assumed = _PRIOR_ACCURACY**2 + (1 - _PRIOR_ACCURACY) ** 2 / rivals
+    agreement = (paired @ tally.agreement + _PRIOR_TEAM_VOTES * assumed) / (paired.sum() + _PRIOR_TEAM_VOTES)
+    accuracy = (1 + np.sqrt(max(0, rivals * (agreement * (rivals + 1) - 1)))) / (rivals + 1)
+    return float(_weights(np.array([accuracy]), rivals)[0])
+
+
+def fit_weights(votes: Votes, gold: Ints) -> Floats:
+    """(annotators + 1,): the log odds that each is right, by the one-coin model. The last is a newcomer's."""
+    tally, cell = votes.counted
+    rivals, people = _rivals(votes.classes), votes.annotators + 1
+    weights = np.full(people, team_weight(votes))
+    usual = 1 / (1 + rivals * np.exp(-weights[-1]))
+    truth = gold[votes.unit]
+    judged = tally.pairable[votes.unit] | (truth >= 0)
+    seen = sums(votes.annotator, judged, people)
+    for _ in range(_ROUNDS):
+        right = np.where(truth >= 0, truth == votes.code, cell_chances(votes, weights)[cell])
+        accuracy = (sums(votes.annotator, right * judged, people) + _PRIOR_VOTES * usual) / (seen + _PRIOR_VOTES)
+        weights = _weights(accuracy, rivals)
+    return weights
+
+
+def cell_chances(votes: Votes, weights: Floats) -> Floats:
+    """The chance of each class that got a vote, by cell of `Votes.counted`. The other classes take the rest."""
+    tally, cell = votes.counted
+    support = sums(cell, weights[votes.annotator])
+    top = maxima(tally.unit, support, votes.units)
+    odds = np.exp(support - top[tally.unit])
+    unvoted = np.maximum(_rivals(votes.classes) + 1 - np.bincount(tally.unit), 0)
+    chances: Floats = odds / (tally.per_unit(odds) + unvoted * np.exp(-top))[tally.unit]
+    return chances
+
+
+def _rivals(classes: int) -> int:
+    return min(max(classes - 1, 1), _MOST_RIVALS)
+
+
+def _weights(accuracy: Floats, rivals: int) -> Floats:
+    weights: Floats = np.log(accuracy * rivals / (1 - accuracy)).clip(*_WEIGHT_RANGE)
+    return weights
