@@ -1,5 +1,6 @@
 """A lead's five questions, answered in plain words."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from labelquorum.report.model import Annotator, ControlReport, Counts, Finding, Findings, Grade
@@ -13,6 +14,10 @@ TENTATIVE = 0.667
 _FEW_TASKS = 20
 # A gain in accuracy that would not pay for a whole further pass over the tasks.
 _SMALL_GAIN = 0.01
+# A pair of labels stands out from this multiple of an even share of the disagreements.
+_STANDS_OUT = 1.25
+# From this mean score, merging has made up for most of the annotators' disagreement.
+_SOUND_CONSENSUS = 0.9
 
 _WORST_FIRST: tuple[Grade, ...] = ("poor", "fair", "good", "unknown")
 _TRUST: dict[Grade, str] = {
@@ -76,13 +81,15 @@ def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
         f"Votes on the same task agree {percent(pairwise.value)} on average{where}.",
         control.error_bounds.sentence,
     ]
+    if grade_of(control) == "poor" and (control.mean_score or 0) >= _SOUND_CONSENSUS:
+        answer = "Annotators often disagree. Use the consensus, not single annotations."
     if _is_skewed(control):
         answer = "Annotators mostly agree, but one answer dominates. Check the rare ones."
     if pairwise.n < _FEW_TASKS:
         answer = f"Only {counted(pairwise.n, 'task')} could be compared. It is too early to judge these labels."
     gold = next((a.naive for a in control.consensus_accuracy if a.basis == "against gold"), None)
     if gold and gold.value is not None:
-        sentences.append(f"The consensus is right on {percent(gold.value)} of {counted(gold.n, 'gold task')}.")
+        sentences.append(f"The consensus is {percent(gold.value)} accurate on {counted(gold.n, 'gold task')}.")
     elif control.gold and control.gold.consensus.value is not None:
         match = control.gold.consensus
         sentences.append(f"The consensus matches gold {percent(match.value)} on {counted(match.n, 'task')}.")
@@ -121,10 +128,11 @@ def _confusion(controls: Mapping[str, ControlReport]) -> Finding:
         if control.confused_pairs:
             pair = control.confused_pairs[0]
             share = f"{percent(pair.share)} of all disagreements{_on(name, controls)}"
-            return Finding(
-                f"{quoted(pair.first)} and {quoted(pair.second)}",
-                f"This pair makes up {share}. A rule in the instructions may settle it.",
-            )
+            names = f"{quoted(pair.first)} and {quoted(pair.second)}"
+            used = len({given for _, given, _ in control.confusion})
+            if used > 2 and pair.share * math.comb(used, 2) < _STANDS_OUT:
+                return Finding("No pair stands out", f"Even the most confused, {names}, make up only {share}.")
+            return Finding(names, f"This pair makes up {share}. A rule in the instructions may settle it.")
     if any(control.error_bounds.lower is not None for control in controls.values()):
         return Finding("None", "No two annotators gave the same thing different labels.")
     if all(not control.classes and control.agreement.pairwise.n for control in controls.values()):
@@ -141,14 +149,14 @@ def _more_votes(controls: Mapping[str, ControlReport]) -> Finding:
     accuracy = {point.voters: point.exact for point in forecast.curve}
     now = min(accuracy, key=lambda voters: abs(voters - (forecast.voters_now or 1)))
     # An even number of voters can tie, so the gain is looked for up to two votes ahead.
-    more = next((n for n in (now + 1, now + 2) if accuracy.get(n, 0) - accuracy[now] >= _SMALL_GAIN), None)
+    more = next((now + n for n in (1, 2) if accuracy.get(now + n, 0) - accuracy[now] >= n * _SMALL_GAIN), None)
     sentence = forecast.sentence
     if len(controls) > 1:
-        sentence = f"{quoted(name)}: {sentence}"
+        sentence = f"On {quoted(name)}: {sentence}"
     if accuracy[now] >= (forecast.target or 1):
         return Finding("No, the target is met", sentence)
     if more is None:
         return Finding("No, it adds under a point", sentence)
     gain = counted(round(100 * (accuracy[more] - accuracy[now])), "point")
     step = f"From {now} to {more} votes, accuracy goes from {accuracy[now]:.1%} to {accuracy[more]:.1%}."
-    return Finding(f"Yes, for about {gain}", f"{step} {sentence}")
+    return Finding(f"Yes, for about {gain}", f"{sentence} {step}")

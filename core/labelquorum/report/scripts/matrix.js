@@ -46,7 +46,7 @@ function pairMatrix({ names, cells }) {
   }
   const thin = cells.some((cell) => cell[3] < THIN);
   const caption = `Pairs with fewer than ${THIN} shared tasks are not coloured; those with hardly any may be blank.`;
-  const numbers = names.map((_, index) => String(index + 1));
-  const rows = names.map((name, index) => `${clipped(shortName(name), 20)} · ${numbers[index]}`);
-  return matrixTable(rows, numbers, drawn, thin && caption);
+  const letters = names.map((_, index) => String.fromCharCode(65 + index));
+  const rows = names.map((name, index) => `${clipped(shortName(name), 20)} · ${letters[index]}`);
+  return matrixTable(rows, letters, drawn, thin && caption);
 }
