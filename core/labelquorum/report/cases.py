@@ -126,16 +126,17 @@ def _panel(source: Source, question: Question, item: AnyItem, merged: dict[str, 
     if question.control.object_tag == "image" and isinstance(subject, list):
         subject = next(iter(subject[item.image or 0 :]), None)
     marked = any(vote.in_text for vote in votes)
+    excerpt = _excerpt(subject, _MARKED_TEXT if marked else _EXCERPT)
     return Panel(
         control=name,
         about="" if item.image is None else f"image {item.image + 1}",
-        excerpt=_excerpt(subject, _MARKED_TEXT if marked else _EXCERPT),
+        excerpt=excerpt,
         image=served_image(source, subject) if question.control.object_tag == "image" else None,
         voters=item.voters[:_VOTES],
         votes=[_brief(vote, drawn) for vote in votes],
         consensus=_brief(consensus, drawn),
         references=tuple((title, _brief(sketch, drawn)) for title, sketch in others),
-        shortened=not drawn or len(item.voters) > _VOTES,
+        shortened=not drawn or len(item.voters) > _VOTES or len(excerpt) > _MARKED_TEXT,
     )
 
 

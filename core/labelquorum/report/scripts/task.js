@@ -43,22 +43,28 @@ function votesTable(layers, show, cellClass) {
   return h("table", { class: "votes" }, h("tbody", {}, layers.map(row)));
 }
 
-function panelBody(panel, layers) {
+/** `repeated`: the panel before this one shows the same text or image. */
+function panelBody(panel, layers, repeated) {
   if (hasOutlines(layers)) return scene(layers, panel.image);
   if (stretchesOf(layers).length) {
     const inText = panel.excerpt && layers.some(({ sketch }) => sketch.in_text);
     if (inText) return votesTable(layers, textMarker(panel.excerpt, layers), "marked");
     return [panel.excerpt && h("blockquote", {}, panel.excerpt), votesTable(layers, laneMarker(layers))];
   }
-  const quote = h("blockquote", {}, panel.excerpt);
-  const photo =
-    panel.image &&
-    h("img", { class: "photo", src: panel.image, alt: "The task’s image", error: () => photo.replaceWith(quote) });
   const places = tally(panel).map(([text]) => text);
   const place = ({ role, sketch }) => (role === "vote" || role === "own" ? places.indexOf(sketch.text) : -1);
   const grouped = [...layers].sort((a, b) => place(a) - place(b));
   const answers = votesTable(grouped, ({ text }) => text);
-  return photo ? h("div", { class: "grid" }, photo, answers) : [panel.excerpt && quote, answers];
+  if (repeated || !panel.excerpt) return answers;
+  const quote = h("blockquote", {}, panel.excerpt);
+  if (!panel.image) return [quote, answers];
+  const error = ({ target }) => target.replaceWith(quote);
+  return h(
+    "div",
+    { class: "grid" },
+    h("img", { class: "photo", src: panel.image, alt: "The task’s image", error }),
+    answers,
+  );
 }
 
 function showTask(id, ids = [id], person = null) {
@@ -70,12 +76,12 @@ function showTask(id, ids = [id], person = null) {
   };
   const [previous, next] = [step(-1, "← Previous"), step(1, "Next →")];
   taskView.onkeydown = (event) => !event.altKey && { ArrowLeft: previous, ArrowRight: next }[event.key]?.click();
-  const panel = (shown) =>
+  const panel = (shown, index) =>
     h(
       "article",
       {},
       h("h3", {}, shown.control, shown.about && h("span", { class: "muted" }, ` · ${shown.about}`)),
-      panelBody(shown, layersOf(shown, person)),
+      panelBody(shown, layersOf(shown, person), shown.excerpt === task.panels[index - 1]?.excerpt),
     );
   const shortened = task.shortened || task.panels.some((shown) => shown.shortened);
   showDialog(
