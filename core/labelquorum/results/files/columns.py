@@ -39,7 +39,7 @@ class _Column:
             self.addresses += entry.startswith("/") or "://" in entry
             if len(self.values) <= _MAX_CHOICES:
                 self.values[entry] += 1
-            if entry[:1] in "-.0123456789" and (number := number_of(entry, ";")) is not None:
+            if not entry[:1].isalpha() and (number := number_of(entry, ";")) is not None:
                 self.numbers += 1
                 self.fractions |= not number.is_integer()
 

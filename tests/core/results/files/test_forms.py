@@ -183,3 +183,20 @@ def test_a_missing_file_and_an_empty_folder_are_named(tmp_path):
         read(tmp_path / "gone.json")
     with pytest.raises(InputError, match="holds no"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if not re.search("relation|image", name)])
+def test_a_flat_export_keeps_which_results_belong_to_one_region(tmp_path, name):
+    def regions(content):
+        found = []
+        for task in read(save(tmp_path / "votes", content), config=CASES[name].config)[1].values():
+            for given in task.annotations:
+                names = {}
+                for entry in given.result:
+                    labels = as_json(entry.value).get("text" if entry.type == "textarea" else entry.type)
+                    names.setdefault(entry.id, []).append(f"{entry.from_name} {labels}")
+                found.append(sorted(map(sorted, names.values())))
+        return found
+
+    tasks = CASES[name].tasks(4)
+    assert regions(as_csv(as_rows(tasks))) == regions(tasks)
