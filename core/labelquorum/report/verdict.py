@@ -132,7 +132,12 @@ def _confusion(controls: Mapping[str, ControlReport]) -> Finding:
             used = len({given for _, given, _ in control.confusion})
             if used > 2 and pair.share * math.comb(used, 2) < _STANDS_OUT:
                 return Finding("No pair stands out", f"Even the most confused, {names}, make up only {share}.")
-            return Finding(names, f"This pair makes up {share}. A rule in the instructions may settle it.")
+            extent = (
+                f"No other pair splits the votes{_on(name, controls)}"
+                if pair.share == 1
+                else f"This pair makes up {share}"
+            )
+            return Finding(names, f"{extent}. A rule in the instructions may settle it.")
     if any(control.error_bounds.lower is not None for control in controls.values()):
         return Finding("None", "No two annotators gave the same thing different labels.")
     if all(not control.classes and control.agreement.pairwise.n for control in controls.values()):
