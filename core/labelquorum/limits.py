@@ -11,6 +11,7 @@ MAX_RLE_BYTES = 32_000_000
 MAX_POLYGON_POINTS = 100_000
 MAX_MASK_RUNS = 2_000_000  # in one annotation; a solid object has one in each row of pixels
 MAX_MASK_PIECES = 50_000  # in one task; past it, pieces are not matched one by one
+MAX_MASK_PAIRS = 1_000_000  # of nearby pieces that are compared in one task
 MAX_RASTER_PIXELS = 2**32  # to draw the polygons or bitmasks of one annotation: 350 whole photographs
 MAX_TEXT_WORDS = 20_000
 MAX_RATING = 1_000
