@@ -26,6 +26,11 @@ def say(text: str = "", style: str = "", *, stderr: bool = False) -> None:
     Console(stderr=stderr).print(Text(inert(text), style), soft_wrap=True)
 
 
+def notes(texts: Sequence[str]) -> None:
+    for text in texts:
+        say(f"Note: {text}", "yellow")
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     shown = Table(box=None, pad_edge=False)
     for title in header:

@@ -6,11 +6,22 @@ from typing import Annotated
 import typer
 
 from labelquorum.errors import LabelquorumError
-from labelquorum_backend.cli import files
+from labelquorum_backend.cli import files, projects, service
 
 # Typer's own tracebacks can show local variables, and with them tokens.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(files.analyze)
+for command in (
+    service.demo,
+    files.analyze,
+    service.serve,
+    service.worker,
+    projects.connect,
+    projects.disconnect,
+    projects.sync,
+    projects.doctor,
+    service.secret,
+):
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -31,19 +31,13 @@ def analyze(
 ) -> None:
     """Analyse export files, offline."""
     from labelquorum.api import analyze_files
-    from labelquorum.report.gate import Gate
-    from labelquorum_backend.cli.summary import conclude
+    from labelquorum_backend.cli import summary
     from labelquorum_backend.terminal import progress_bar
 
-    gate = Gate(
-        min_agreement=min_agreement,
-        min_alpha=min_alpha,
-        max_error_floor=max_error_floor,
-        controls=tuple(gate_controls or ()),
-    )
+    gate = options.gate(min_agreement, min_alpha, max_error_floor, gate_controls)
     chosen = options.read_settings(settings)
     with progress_bar() as progress:
         analysis = analyze_files(
             files, config, chosen, progress, gold=gold, join_key=join_key, label_studio_url=label_studio_url
         )
-    conclude(analysis, out, gate)
+    summary.enforce(gate, summary.write(analysis, out))

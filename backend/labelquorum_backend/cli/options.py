@@ -8,6 +8,7 @@ from typer import Argument, Option
 from labelquorum.errors import InputError
 
 if TYPE_CHECKING:
+    from labelquorum.report.gate import Gate
     from labelquorum.settings import Settings
 
 GATE_FAILED = 3
@@ -22,6 +23,12 @@ GateControls = Annotated[
     list[str] | None,
     Option("--gate-control", metavar="NAME", help="Check only this control. Repeatable.", rich_help_panel=_GATE),
 ]
+
+
+def gate(agreement: float | None, alpha: float | None, error_floor: float | None, controls: list[str] | None) -> "Gate":
+    from labelquorum.report.gate import Gate
+
+    return Gate(min_agreement=agreement, min_alpha=alpha, max_error_floor=error_floor, controls=tuple(controls or ()))
 
 
 def read_settings(file: Path | None) -> "Settings | None":
