@@ -1,0 +1,1 @@
+"""Brush masks, bitmasks and polygons."""

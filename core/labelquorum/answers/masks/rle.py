@@ -1,0 +1,179 @@
+"""Label Studio's brush format, from JSON digits straight to runs and back.
+
+The bytes hold a stream of bits. Its header is the number of values (32 bits), the bits in a value less one (5), and
+four widths less one (4 each). Each block then has a flag, the choice of a width (2), its length less one in that
+width, and either one value to repeat (flag 1) or every value (flag 0). Four values make a pixel; the last is alpha.
+"""
+
+import numpy as np
+
+from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Pixels, Runs, Size, kernel
+from labelquorum.errors import MalformedResultError
+from labelquorum.limits import MAX_MASK_RUNS, MAX_RLE_BYTES
+from labelquorum.stats.arrays import Ints
+
+# Edges are anti-aliased; half opacity keeps a thin stroke's area within 1%.
+OPAQUE = 128
+
+_HEADER_BITS = 53
+# The widths that the editor and the SDK use: 3, 4, 8 and 16 bits.
+_WIDTHS = 0x237F
+_LONGEST_BLOCK = 1 << 16
+# A block's head and first value take at most 27 bits, which are read before the end of the data is checked.
+_SLACK = 8
+
+_GOOD, _NOT_BYTES, _TOO_LONG, _WRONG_HEADER, _CUT_SHORT, _OVERRUN, _TOO_RAGGED = range(7)
+_FAULTS = {
+    _NOT_BYTES: "`rle` holds something other than bytes from 0 to 255, perhaps plain run lengths",
+    _TOO_LONG: f"`rle` is over the limit of {MAX_RLE_BYTES:,} bytes",
+    _WRONG_HEADER: "the header of `rle` disagrees with 4 x original_width x original_height; "
+    "write masks with the SDK's mask2rle",
+    _CUT_SHORT: "`rle` is cut short",
+    _OVERRUN: "`rle` holds more pixels than the image",
+    _TOO_RAGGED: f"the mask has over {MAX_MASK_RUNS:,} runs",
+}
+
+
+def decode(text: bytes, start: int, end: int, size: Size) -> Runs:
+    """`text[start:end]` is what stands between the brackets of a JSON array."""
+    fault, runs = _decode(text, start, min(end, len(text)), *size, MAX_RLE_BYTES, MAX_MASK_RUNS)
+    if fault:
+        raise MalformedResultError(_FAULTS[fault])
+    return runs
+
+
+def encode(runs: Runs, size: Size) -> bytes:
+    """A JSON array, with 0 or 255 in all four channels."""
+    return _as_json(_blocks(runs, *size)).tobytes()
+
+
+@kernel
+def _decode(text: bytes, start: int, end: int, width: int, height: int, longest: int, most: int) -> tuple[int, Runs]:
+    data = np.empty(min((end - start) // 2 + 1, longest) + _SLACK, np.uint8)
+    count = _read_numbers(text, start, end, data)
+    if count < 0:
+        return -count, np.empty(0, np.int64)
+    changes = np.empty(min(count, 2 * most) + 1, np.int64)
+    found = _read_blocks(data, count, 4 * width * height, changes)
+    if found < 0:
+        return -found, np.empty(0, np.int64)
+    return _GOOD, _cut_into_rows(changes[:found], width, height)
+
+
+@kernel
+def _read_numbers(text: bytes, start: int, end: int, data: Pixels) -> int:
+    """Fill `data`, and return the count or minus the fault."""
+    count = number = worst = 0
+    room = len(data) - _SLACK
+    for i in range(np.uint64(start), np.uint64(end)):
+        digit = text[i] - 48
+        if 0 <= digit <= 9:
+            number = number * 10 + digit
+            worst |= number
+        elif text[i] == 44:
+            data[np.uint64(count)] = number
+            count, number = count + 1, 0
+            if count == room:
+                return -_TOO_LONG
+        elif text[i] > 32:
+            return -_NOT_BYTES
+    data[count] = number
+    data[count + 1 : count + _SLACK] = 0
+    return count + 1 if 0 <= worst <= 255 else -_NOT_BYTES
+
+
+@kernel
+def _bits(data: Pixels, at: int) -> int:
+    """At least 33 bits from bit `at` on, as the top of a 40-bit number."""
+    i, one = np.uint64(at >> 3), np.uint64(1)
+    word = 0
+    for _ in range(5):
+        word = word << 8 | np.int64(data[i])  # type: ignore[assignment]
+        i += one
+    return (word << (at & 7)) & ((1 << 40) - 1)
+
+
+@kernel
+def _read_blocks(data: Pixels, count: int, values: int, changes: Ints) -> int:
+    """Note the pixels at which the mask turns on or off, and return how many, or minus the fault."""
+    if 8 * count < _HEADER_BITS:
+        return -_CUT_SHORT
+    if _bits(data, 0) >> 8 != values or _bits(data, 32) >> 35 != 7:
+        return -_WRONG_HEADER
+    widths = _bits(data, 37) >> 24
+    at, done, found = _HEADER_BITS, 0, 0
+    while done < values:
+        head = _bits(data, at)
+        width = (widths >> (12 - 4 * (head >> 37 & 3)) & 15) + 1
+        length = (head >> (37 - width) & ((1 << width) - 1)) + 1
+        value = head >> (29 - width) & 255
+        step, literals = (length, 1) if head >> 39 else (1, length)
+        at += 3 + width
+        if at + 8 * literals > 8 * count:
+            return -_CUT_SHORT
+        for literal in range(literals):
+            if literal:
+                value = _bits(data, at) >> 32
+            # The values from `done` on hold an alpha only if they reach into the next pixel.
+            if (done + step) >> 2 > done >> 2 and (value >= OPAQUE) != (found & 1):
+                if found + 1 == len(changes):
+                    return -_TOO_RAGGED
+                changes[found] = done >> 2
+                found += 1
+            at, done = at + 8, done + step
+    changes[found] = values >> 2
+    return found + (found & 1) if done == values else -_OVERRUN
+
+
+@kernel
+def _cut_into_rows(changes: Ints, width: int, height: int) -> Runs:
+    runs = np.empty(len(changes) + 2 * height, np.int64)
+    count = y = 0
+    for i in range(0, len(changes), 2):
+        start, end = changes[i], changes[i + 1]
+        while start < end:
+            while start >= (y + 1) * width:
+                y += 1
+            stop = min(end, (y + 1) * width)
+            runs[count], runs[count + 1] = start + y * (ROW - width), stop + y * (ROW - width)
+            count, start = count + 2, stop
+    return runs[:count]
+
+
+@kernel
+def _blocks(runs: Runs, width: int, height: int) -> Pixels:
+    values = 4 * width * height
+    data = np.empty(4 * (len(runs) + values // _LONGEST_BLOCK + 4), np.uint8)
+    word, held = values << 21 | 7 << 16 | _WIDTHS, _HEADER_BITS
+    count = done = 0
+    for i in range(len(runs) + 1):
+        end = values if i == len(runs) else min(4 * ((runs[i] >> ROW_BITS) * width + (runs[i] & COLUMN)), values)
+        while True:
+            while held >= 8:
+                held -= 8
+                data[count] = word >> held & 255
+                count += 1
+            if done >= end:
+                break
+            length = min(end - done, _LONGEST_BLOCK)
+            choice = int(length > 8) + int(length > 16) + int(length > 256)
+            bits = (_WIDTHS >> (12 - 4 * choice) & 15) + 1
+            word = (((word & 255) << 3 | 4 | choice) << bits | length - 1) << 8 | 255 * (i & 1)
+            held, done = held + 11 + bits, done + length
+    data[count] = word << (8 - held) & 255
+    return data[: count + 1]
+
+
+@kernel
+def _as_json(data: Pixels) -> Pixels:
+    text = np.empty(4 * len(data) + 1, np.uint8)
+    text[0], size = ord("["), 1
+    for byte in data:
+        text[size] = 48 + byte // 100
+        size += byte >= 100
+        text[size] = 48 + byte // 10 % 10
+        size += byte >= 10
+        text[size], text[size + 1] = 48 + byte % 10, ord(",")
+        size += 2
+    text[size - 1] = ord("]")
+    return text[:size]

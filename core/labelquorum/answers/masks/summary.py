@@ -1,0 +1,99 @@
+"""What is kept of the votes on one image."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from labelquorum.answers.masks.drawing import Drawing, Labels, Region, common_size
+from labelquorum.answers.masks.overlay import intersections, union
+from labelquorum.answers.masks.runs import EMPTY, Size, Stack, stack, unpack
+from labelquorum.stats.arrays import Ints
+
+
+class Survey(Struct, frozen=True, array_like=True, gc=False):
+    """The drawings taken apart into pieces, and the pieces matched into objects."""
+
+    whole: bool
+    """Each region counts as one piece, as a polygon does."""
+    pieces: NDArray[np.int32]
+    """(pieces, 6): the fields of `survey.Piece`."""
+    pairs: NDArray[np.float32]
+    """(pairs, 3): two pieces of one object, and their IoU."""
+    covers: NDArray[np.int32]
+    """(pairs, 2): a piece, and a piece of another object that covers it, whose annotator did not draw it apart."""
+    dissent: int
+    """Over the pixels that anyone marked with a label: the votes of the minority."""
+    marked: int
+    """The number of those pixels."""
+
+
+class Summary(Struct, frozen=True, array_like=True, gc=False):
+    """The votes sit in the order of their content, so that nothing later depends on the order they came in."""
+
+    size: Size
+    stated: bool
+    """Whether the results gave the size."""
+    voters: int
+    seats: tuple[int, ...]
+    """Each seat's position among the item's voters. A vote on an image of other proportions has no seat."""
+    drawings: tuple[tuple[Region, ...], ...]
+    """By seat."""
+    labels: tuple[Labels, ...]
+    """Those in use. Each is a layer of its own."""
+    shared: Ints
+    """(labels, seats, seats): pixels in common, with areas on the diagonal."""
+    similarities: tuple[float, ...]
+    """Of each pair of seats, in the order of `itertools.combinations`: the mean IoU over the labels that they used."""
+    survey: Survey | None = None
+    """Made in advance if the method needs it."""
+
+    @property
+    def regions(self) -> list[Region]:
+        return [region for drawing in self.drawings for region in drawing]
+
+    @property
+    def agreement(self) -> float | None:
+        return sum(self.similarities) / len(self.similarities) if self.similarities else None
+
+    @property
+    def layered(self) -> bool:
+        """Nobody drew two regions with one label."""
+        return all(len(d) < 2 or len({region.labels for region in d}) == len(d) for d in self.drawings)
+
+    def layer(self, labels: Labels) -> Stack:
+        return _layer(self.drawings, labels)
+
+
+def _layer(drawings: Sequence[Sequence[Region]], labels: Labels) -> Stack:
+    """For each drawing, all that it marks with these labels."""
+    each = [[region.runs for region in drawing if region.labels == labels] for drawing in drawings]
+    if max(map(len, each)) < 2:
+        return unpack([runs[0] if runs else b"" for runs in each])
+    return stack([union(unpack(runs).masks()) if runs else EMPTY for runs in each])
+
+
+def summarise(answers: Sequence[Drawing]) -> Summary:
+    size = common_size(answers) or (1, 1)
+    fitted = {position: drawing for position, answer in enumerate(answers) if (drawing := answer.fitted(size))}
+    seats = sorted(fitted, key=lambda position: fitted[position].content())
+    drawings = tuple([fitted[position].regions for position in seats])
+    labels = sorted({region.labels for drawing in drawings for region in drawing})
+    shared = np.empty((len(labels), len(seats), len(seats)), np.int64)
+    for index, label in enumerate(labels):
+        shared[index] = intersections(_layer(drawings, label))
+    stated = any(answer.stated and answer.size for answer in answers)
+    return Summary(size, stated, len(answers), tuple(seats), drawings, tuple(labels), shared, _similarities(shared))
+
+
+def _similarities(shared: Ints) -> tuple[float, ...]:
+    tables, found = shared.tolist(), []
+    for i, j in combinations(range(shared.shape[1]), 2):
+        total, used = 0.0, 0
+        for table in tables:
+            if either := table[i][i] + table[j][j] - table[i][j]:
+                total, used = total + table[i][j] / either, used + 1
+        found.append(total / used if used else 1.0)
+    return tuple(found)

@@ -1,0 +1,139 @@
+"""Which pieces of the annotators' masks are the same object."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from labelquorum.answers.masks.matching import match
+from labelquorum.answers.masks.overlay import levels, measure, neighbours
+from labelquorum.answers.masks.runs import Runs, Stack, kernel, unpack
+from labelquorum.answers.masks.summary import Summary, Survey
+from labelquorum.answers.masks.topology import pieces
+from labelquorum.limits import MAX_MASK_PAIRS, MAX_MASK_PIECES
+from labelquorum.stats.arrays import Floats, Ints
+
+# Below this similarity, two pieces are different objects and not two outlines of one.
+_SAME_OBJECT = 0.2
+# Layers may lie over each other, like a nucleus over its cell, so pieces with different labels need a clear IoU.
+_SAME_OBJECT_OTHER_LABEL = 0.5
+# Such a pair gives way to any fair match with the same label.
+_OTHER_LABEL = 0.5
+# How far a hand strays from a thin shape, as a share of the shape's length.
+_STRAY = 0.05
+
+
+class Piece(NamedTuple):
+    seat: int
+    region: int
+    """Indexes `Summary.regions`."""
+    object: int
+    area: int
+    parts: int
+    """More than 1 only where regions are kept whole."""
+    holes: int
+
+
+def pieces_of(survey: Survey) -> list[Piece]:
+    return list(map(Piece._make, survey.pieces.tolist()))
+
+
+def objects_of(found: list[Piece]) -> list[list[int]]:
+    """Each object's pieces, in the order of the seats."""
+    members: list[list[int]] = [[] for _ in range(max([piece.object for piece in found], default=-1) + 1)]
+    for index, piece in enumerate(found):
+        members[piece.object].append(index)
+    return members
+
+
+def main_objects(found: list[Piece]) -> dict[int, int]:
+    """For each region, the object of its largest piece. What is said of the region is said of that object."""
+    return {piece.region: piece.object for piece in sorted(found, key=lambda piece: piece.area)}
+
+
+def masks_of(summary: Summary, survey: Survey) -> list[Runs]:
+    """The pieces' pixels."""
+    regions = unpack([region.runs for region in summary.regions])
+    return (regions if survey.whole else pieces(regions).masks).masks()
+
+
+def take_survey(summary: Summary, whole: bool) -> Survey:
+    regions = summary.regions
+    masks = unpack([region.runs for region in regions])
+    split, source, holes = pieces(masks)
+    whole = whole or len(source) > MAX_MASK_PIECES
+    table = np.ones((len(regions) if whole else len(source), len(Piece._fields)), np.int32)
+    if whole:
+        table[:, 4], holes, source = np.bincount(source), np.bincount(source, holes), np.arange(len(regions))
+    else:
+        masks = split
+    numbers = {labels: number for number, labels in enumerate(summary.labels)}
+    seat = np.array([seat for seat, drawing in enumerate(summary.drawings) for _ in drawing], np.int64)[source]
+    label = np.array([numbers[region.labels] for region in regions], np.int64)[source]
+
+    areas, boxes = measure(masks)
+    reach = _reach(boxes)
+    near = neighbours(masks, reach, seat, MAX_MASK_PAIRS)
+    iou, similarity = _similarities(near, areas, reach, label)
+    alike = similarity > 0
+    found = np.array(match(seat.tolist(), near[alike, 0], near[alike, 1], similarity[alike]), np.int64)
+    table[:, 0], table[:, 1], table[:, 2], table[:, 3], table[:, 5] = seat, source, found, areas, holes
+
+    together = found[near[:, 0]] == found[near[:, 1]]
+    pairs = near[together].astype(np.float32)
+    pairs[:, 2] = iou[together]
+    covers = np.empty((0, 2), np.int32) if len(pairs) == len(near) else _covers(near[~together], table, label)
+    return Survey(whole, table, pairs, covers, *_dissent([summary.layer(labels) for labels in summary.labels]))
+
+
+@kernel
+def _reach(boxes: Ints) -> Ints:
+    """The boxes with the margin in which another hand's version of a thin shape may lie."""
+    reach = np.empty_like(boxes)
+    for i in range(len(boxes)):
+        margin = 1 + int(_STRAY * max(boxes[i, 2] - boxes[i, 0], boxes[i, 3] - boxes[i, 1]))
+        for side in range(4):
+            reach[i, side] = boxes[i, side] + (margin if side >= 2 else -margin)
+    return reach
+
+
+@kernel
+def _similarities(near: Ints, areas: Ints, boxes: Ints, label: Ints) -> tuple[Floats, Floats]:
+    """Each pair's IoU, and its similarity for matching, which is 0 for different objects.
+
+    Two tracings of one thin curve may share no pixel. So the IoU of their boxes counts too, as far as these are empty.
+    """
+    iou, similarity = np.empty(len(near)), np.zeros(len(near))
+    for pair in range(len(near)):
+        i, j, common = near[pair, 0], near[pair, 1], near[pair, 2]
+        iou[pair] = common / (areas[i] + areas[j] - common)
+        if label[i] != label[j]:
+            similarity[pair] = _OTHER_LABEL * iou[pair] * (iou[pair] >= _SAME_OBJECT_OTHER_LABEL)
+            continue
+        one = other = both = 1
+        for low in range(2):
+            one, other = one * (boxes[i, low + 2] - boxes[i, low]), other * (boxes[j, low + 2] - boxes[j, low])
+            both *= min(boxes[i, low + 2], boxes[j, low + 2]) - max(boxes[i, low], boxes[j, low])
+        best = max(iou[pair], both / (one + other - both) * (1 - max(areas[i] / one, areas[j] / other)))
+        similarity[pair] = best * (best >= _SAME_OBJECT)
+    return iou, similarity
+
+
+def _covers(apart: Ints, table: np.ndarray, label: Ints) -> np.ndarray:
+    """Of pairs of pieces in different objects, those where one holds most of the other: a split, or a merge."""
+    seat, found, areas = table[:, 0].astype(np.int64), table[:, 2].astype(np.int64), table[:, 3]
+    piece, cover, common = np.concatenate((apart, apart[:, [1, 0, 2]])).T
+    inside = (2 * common >= areas[piece]) & (areas[cover] > areas[piece]) & (label[piece] == label[cover])
+    piece, cover = piece[inside], cover[inside]
+    drawn_apart = np.isin(found[piece] << 32 | seat[cover], found << 32 | seat)
+    return np.column_stack((piece, cover))[~drawn_apart].astype(np.int32)
+
+
+def _dissent(layers: list[Stack]) -> tuple[int, int]:
+    dissent = marked = 0
+    for layer in layers:
+        voters = len(layer.offsets) - 1
+        position, level = levels(layer, np.ones(voters, np.int64))
+        pixels = np.bincount(level[:-1], position[1:] - position[:-1], voters + 1).tolist()
+        dissent += int(sum([min(votes, voters - votes) * pixels[votes] for votes in range(1, voters)]))
+        marked += int(sum(pixels[1:]))
+    return dissent, marked
