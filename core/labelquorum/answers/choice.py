@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import ClassVar
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.options import Options, Path, name_of
-from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL, Consensus, Item, Kind, Part, Scene, Sketch
-from labelquorum.answers.rows import Memory, places, rows_of, tasks_of, unit_name, voters_of
+from labelquorum.answers.protocol import UNKNOWN_LABEL, Consensus, Item, Kind, Part, Scene, Sketch
+from labelquorum.answers.rows import Memory, only_answer, places, rows_of, tasks_of, unit_name, voters_of
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_RATING
 from labelquorum.results.config import Control, Option
@@ -17,8 +18,9 @@ from labelquorum.results.model import Result
 from labelquorum.settings import Settings
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.evidence import Classes, Evidence
+from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.label_model.decide import decide, with_chances
-from labelquorum.stats.label_model.fit import LabelModel, fit_labels
+from labelquorum.stats.label_model.fit import fit_labels
 from labelquorum.stats.label_model.votes import Votes
 
 Picks = tuple[Path, ...]
@@ -50,6 +52,8 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
     answer_type = Path
     summary_type = Picks
     model_type = Choosers
+    _fixed_classes: ClassVar[bool] = True
+    """The same classes come up on every task, so that confusions between them can be learnt."""
 
     def __init__(self, control: Control, settings: Settings) -> None:
         super().__init__(control, settings)
@@ -61,17 +65,10 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
         return self.settings.label_method
 
     def read(self, results: Sequence[Result], scene: Scene) -> Path | None:
-        found = scene.each(results, self._memory.read)
-        if len(found) != 1:
-            found = list(set(found) - {()})
-            if len(found) > 1:
-                scene.note(MALFORMED, f"{self.control.name}: several answers to a question that takes one")
-            if len(found) != 1:
-                return None
-        path = found[0]
+        path = only_answer(results, self._memory, scene)
         if path and self._options.is_unknown(path):
             scene.note(UNKNOWN_LABEL, f"{self.control.name}: {name_of(path)}")
-        return path or None
+        return path
 
     def compare(self, answers: Sequence[Path], scene: Scene) -> Picks:
         return tuple(answers)
@@ -79,8 +76,8 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
     def fit(self, items: Sequence[ChoiceItem]) -> Choosers:
         annotators, classes = voters_of(items), self._classes(items, self._options.paths)
         votes, gold = _votes(items, annotators, classes), _gold(items, classes)
-        listed = bool(self._options.paths) or self.control.tag == "choices"
-        return Choosers(annotators, classes, fit_labels(votes, self.settings.label_method, gold, matrices=listed))
+        labels = fit_labels(votes, self.settings.label_method, gold, matrices=self._fixed_classes)
+        return Choosers(annotators, classes, labels)
 
     def merge(self, items: Sequence[ChoiceItem], model: Choosers) -> list[Consensus]:
         classes = self._classes(items, model.classes)
@@ -125,22 +122,21 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
     def sketch(self, summary: Picks) -> list[Sketch]:
         return [Sketch(name_of(path)) for path in summary]
 
-    def _parse(self, value: bytes) -> Path:
-        """An empty path is no answer."""
+    def _parse(self, value: bytes) -> Path | None:
         if self.control.tag == "pairwise":
             side = msgspec.json.decode(value, type=_Selected).selected
-            return (side,) if side and side != "none" else ()
+            return (side,) if side and side != "none" else None
         if self.control.tag == "rating":
             stars = msgspec.json.decode(value, type=_Rating).rating or 0
             if not 0 <= stars <= MAX_RATING or stars % 1:
                 raise MalformedResultError(f"a rating must be a whole number from 1 to {MAX_RATING:,}")
-            return (str(int(stars)),) if stars else ()
+            return (str(int(stars)),) if stars else None
         chosen = msgspec.json.decode(value, type=_Choices).choices
         paths = {self._options.path(one) for one in ((chosen,) if isinstance(chosen, str) else chosen)}
         deepest = max(paths, key=len, default=())
         if any(path != deepest[: len(path)] for path in paths):
             raise MalformedResultError('several choices were given; set choice="multiple" in the config to allow that')
-        return deepest
+        return deepest or None
 
     def _value(self, path: Path) -> Mapping[str, object]:
         if self.control.tag == "pairwise":

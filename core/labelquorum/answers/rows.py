@@ -6,9 +6,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from labelquorum.answers.protocol import Item
+from labelquorum.answers.protocol import MALFORMED, Item, Scene
 from labelquorum.results.model import Result
-from labelquorum.stats.arrays import Ints
+from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.evidence import Pairs
+from labelquorum.stats.grouping import pairs_within
 
 T = TypeVar("T")
 
@@ -33,6 +35,17 @@ class Memory(Generic[T]):
         return found
 
 
+def only_answer(results: Sequence[Result], memory: Memory[T | None], scene: Scene) -> T | None:
+    """The answer to a question that takes one. Results that contradict each other are no vote."""
+    found = scene.each(results, memory.read)
+    if len(found) == 1:
+        return found[0]
+    distinct = set(found) - {None}
+    if len(distinct) > 1:
+        scene.note(MALFORMED, f"{results[0].from_name}: several answers to a question that takes one")
+    return distinct.pop() if len(distinct) == 1 else None
+
+
 def voters_of(items: Iterable[Item[Any, Any]]) -> tuple[str, ...]:
     return tuple(sorted(set(chain.from_iterable([item.voters for item in items]))))
 
@@ -52,6 +65,14 @@ def rows_of(items: Sequence[Item[Any, Any]], annotators: Sequence[str]) -> tuple
 
 def tasks_of(items: Sequence[Item[Any, Any]]) -> Ints:
     return np.array([item.task for item in items], np.int64)
+
+
+def pairs_of(items: Sequence[Item[Any, Any]], annotators: Sequence[str], similarity: Floats) -> Pairs:
+    """`similarity` holds each item's pairs of votes, in the order of `itertools.combinations`."""
+    unit, annotator = rows_of(items, annotators)
+    first, second = pairs_within(unit)
+    task = tasks_of(items)[unit[first]]
+    return Pairs(task=task, unit=unit[first], first=annotator[first], second=annotator[second], similarity=similarity)
 
 
 def unit_name(items: Sequence[Item[Any, Any]]) -> str:

@@ -10,15 +10,16 @@ from msgspec import Struct
 
 from labelquorum.answers.options import Options, Path, name_of
 from labelquorum.answers.protocol import UNKNOWN_LABEL, Consensus, Item, Kind, Part, Scene, Sketch
-from labelquorum.answers.rows import Memory, places, rows_of, tasks_of, voters_of
+from labelquorum.answers.rows import Memory, pairs_of, places, rows_of, tasks_of, voters_of
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 from labelquorum.settings import Settings
 from labelquorum.stats.arrays import Floats, Ints
-from labelquorum.stats.evidence import Classes, Evidence, Pairs
-from labelquorum.stats.grouping import cross, expand, pairs_within
+from labelquorum.stats.evidence import Classes, Evidence
+from labelquorum.stats.grouping import cross, expand
+from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.label_model.decide import decide
-from labelquorum.stats.label_model.fit import MOST_CLASSES, LabelModel, fit_labels
+from labelquorum.stats.label_model.fit import MOST_CLASSES, fit_labels
 from labelquorum.stats.label_model.votes import Votes
 
 Chosen = tuple[Path, ...]
@@ -147,16 +148,8 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
             decision=np.array([table.labels[label] in kept[item] for item, label in units], np.int64),
             gold=table.gold,
         )
-        unit, annotator = rows_of(items, annotators)
-        first, second = pairs_within(unit)
         similarity = np.fromiter(chain.from_iterable(item.summary.similarities for item in items), np.float64)
-        pairs = Pairs(
-            task=task[unit[first]],
-            unit=unit[first],
-            first=annotator[first],
-            second=annotator[second],
-            similarity=similarity,
-        )
+        pairs = pairs_of(items, annotators, similarity)
         return Evidence(annotators=annotators, classes=classes, pairs=pairs, chance_distance=_chance_distance(items))
 
     def sketch(self, summary: Compared) -> list[Sketch]:

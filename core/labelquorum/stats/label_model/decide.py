@@ -8,14 +8,17 @@ from labelquorum.settings import LabelMethod
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.evidence import Classes
 from labelquorum.stats.grouping import first_of_each, maxima, ranks, sums
-from labelquorum.stats.label_model.fit import LabelModel, fit_labels, posterior, posterior_without_each
+from labelquorum.stats.label_model.chances import LabelModel, posterior, posterior_without_each, voted_chances
+from labelquorum.stats.label_model.fit import fit_labels
 from labelquorum.stats.label_model.votes import Votes
-from labelquorum.stats.label_model.weights import cell_chances
+from labelquorum.stats.label_model.weights import cell_support
 
 # Sums in another order differ by far less than this many digits.
 _DIGITS = 9
 # Gold is held out in so many parts, each of which costs one more fit.
 _FOLDS = 3
+# A chance for each vote and class takes several arrays of this size. Past it, plain shares judge the annotators.
+_MOST_CHANCES = 5_000_000
 
 
 class Decisions(Struct, frozen=True):
@@ -51,19 +54,17 @@ def decide(votes: Votes, model: LabelModel, costs: Floats | None = None, place: 
 
 def _candidates(votes: Votes, model: LabelModel) -> tuple[Ints, Ints, Floats, Floats, Floats]:
     """The classes that can win each unit: the unit, code, chance, votes and the voters' reliability."""
-    tally, cell = votes.counted
-    chance = cell_chances(votes, model.weights)
-    backing = sums(cell, model.reliability[votes.annotator])
+    tally, _ = votes.counted
+    chance, backing = voted_chances(votes, model.weights), cell_support(votes, model.reliability)
     if model.confusions is None:
         return tally.unit, tally.code, chance, tally.count, backing
     # A unit with a class that is newer than the model keeps its weighted vote.
     known = tally.per_unit(tally.code >= len(model.confusions.prior)) == 0
-    chances = posterior(votes if known.all() else votes.of_units(known), model.confusions)
+    chances = posterior(votes if known.all() else votes.of_units(known), model)
     cells = np.flatnonzero(known[tally.unit])
     at = ranks(tally.unit[cells]), tally.code[cells]
     chance[cells] = chances[at]
-    # The model may overrule a split vote with a third class, but a lead could not follow it against a unanimous one.
-    unvoted = np.repeat((tally.top < tally.size)[known, None], chances.shape[1], axis=1)
+    unvoted = np.ones(chances.shape, np.bool_)
     unvoted[at] = False
     row, code = np.nonzero(unvoted)
     none = np.zeros(len(row))
@@ -82,8 +83,8 @@ def with_chances(classes: Classes, votes: Votes, model: LabelModel, method: Labe
         return classes
     return replace(
         classes,
-        posterior=posterior(votes, model.confusions),
-        others=posterior_without_each(votes, model.confusions),
+        posterior=posterior(votes, model),
+        others=posterior_without_each(votes, model) if len(votes.code) * votes.classes <= _MOST_CHANCES else None,
         held_out=None if classes.gold is None else _held_out(votes, classes.gold, method),
     )
 
@@ -94,8 +95,8 @@ def _held_out(votes: Votes, gold: Ints, method: LabelMethod) -> Floats | None:
     for fold in range(min(_FOLDS, len(known))):
         hidden, rest = known[fold::_FOLDS], gold.copy()
         rest[hidden] = -1
-        confusions = fit_labels(votes, method, rest).confusions
-        if confusions is None:
+        model = fit_labels(votes, method, rest)
+        if model.confusions is None:
             return None
-        chances[hidden] = posterior(votes, confusions)[hidden]
+        chances[hidden] = posterior(votes, model)[hidden]
     return chances

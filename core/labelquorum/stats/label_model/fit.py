@@ -1,26 +1,23 @@
 """Choosing and fitting the label model."""
 
 import numpy as np
-from msgspec import Struct
 
 from labelquorum.settings import LabelMethod
-from labelquorum.stats.arrays import Floats, Ints
-from labelquorum.stats.label_model.confusions import Confusions, dawid_skene, softmax
+from labelquorum.stats.arrays import Ints
+from labelquorum.stats.label_model.chances import LabelModel
+from labelquorum.stats.label_model.confusions import dawid_skene
+from labelquorum.stats.label_model.shrunk import lean, shrunk_confusions
 from labelquorum.stats.label_model.votes import Votes
-from labelquorum.stats.label_model.weights import fit_weights, team_weight
+from labelquorum.stats.label_model.weights import fit_weights, team_weight, weights_of
 
-# Past this many classes a confusion matrix has too many entries to learn, and to hold for every annotator.
-MOST_CLASSES = 32
+# Past this many classes, or entries for the whole team, confusion matrices are too large to learn and to hold.
+MOST_CLASSES, _MOST_ENTRIES = 32, 4_000_000
 # With fewer shared units than this, or fewer people, differences between annotators are noise.
 _FEWEST_UNITS, _FEWEST_ANNOTATORS = 20, 3
-
-
-class LabelModel(Struct, frozen=True):
-    weights: Floats
-    """(annotators + 1,): of each annotator's vote, where `confusions` do not apply. The last is a newcomer's."""
-    reliability: Floats
-    """(annotators + 1,): settles ties."""
-    confusions: Confusions | None = None
+# Confusion matrices get half of the blend at this `lean`, or with this many gold units for each class.
+_HALF_LEAN, _HALF_GOLD = 0.09, 25
+# Their share is a fifth at 0.7 times that lean, and four fifths at 1.4 times.
+_STEEPNESS = 4
 
 
 def fit_labels(votes: Votes, method: LabelMethod, gold: Ints | None = None, *, matrices: bool = True) -> LabelModel:
@@ -30,21 +27,20 @@ def fit_labels(votes: Votes, method: LabelMethod, gold: Ints | None = None, *, m
     equal = np.full(votes.annotators + 1, team_weight(votes))
     if not votes.units:
         return LabelModel(equal, equal)
-    can_rank = votes.annotators >= _FEWEST_ANNOTATORS or (gold >= 0).any()
+    known = gold >= 0
+    can_rank = votes.annotators >= _FEWEST_ANNOTATORS or known.any()
     weights = fit_weights(votes, gold) if can_rank else equal
-    matrices = matrices and 2 <= votes.classes <= MOST_CLASSES
+    matrices = matrices and 2 <= votes.classes <= MOST_CLASSES and votes.annotators * votes.classes**2 <= _MOST_ENTRIES
     if method == "dawid-skene":
         return LabelModel(weights, weights, dawid_skene(votes, gold) if matrices else None)
-    if method == "majority" or not can_rank or ((votes.size > 1) | (gold >= 0)).sum() < _FEWEST_UNITS:
+    if method == "majority" or not can_rank or ((votes.size > 1) | known).sum() < _FEWEST_UNITS:
         return LabelModel(equal, weights)
-    return LabelModel(weights, weights)
-
-
-def posterior(votes: Votes, confusions: Confusions) -> Floats:
-    """(units, classes): the chance of each class given the unit's votes."""
-    return softmax(confusions.scores(votes)).T
-
-
-def posterior_without_each(votes: Votes, confusions: Confusions) -> Floats:
-    """(votes, classes): the chance of each class given the unit's other votes."""
-    return softmax(confusions.scores(votes).take(votes.unit, axis=1) - confusions.of_votes(votes)).T
+    if not matrices:
+        return LabelModel(weights, weights)
+    # Matrices pay where annotators favour answers of their own, or gold pins them down. Elsewhere they mostly drift.
+    odds = (lean(votes) / _HALF_LEAN) ** _STEEPNESS + int(known.sum()) / (_HALF_GOLD * votes.classes)
+    trust, confusions = odds / (1 + odds), shrunk_confusions(votes, gold)
+    # Plain accuracy rewards those who always give the commonest answer. Balanced accuracy does not.
+    balanced = np.exp(np.einsum("kak->ka", confusions.table)).mean(axis=0)
+    weights += trust * (weights_of(balanced, votes.classes) - weights)
+    return LabelModel(weights, weights, confusions, trust)

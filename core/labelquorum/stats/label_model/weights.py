@@ -25,7 +25,7 @@ def team_weight(votes: Votes) -> float:
     assumed = _PRIOR_ACCURACY**2 + (1 - _PRIOR_ACCURACY) ** 2 / rivals
     agreement = (paired @ tally.agreement + _PRIOR_TEAM_VOTES * assumed) / (paired.sum() + _PRIOR_TEAM_VOTES)
     accuracy = (1 + np.sqrt(max(0, rivals * (agreement * (rivals + 1) - 1)))) / (rivals + 1)
-    return float(_weights(np.array([accuracy]), rivals)[0])
+    return float(weights_of(np.array([accuracy]), votes.classes)[0])
 
 
 def fit_weights(votes: Votes, gold: Ints) -> Floats:
@@ -33,21 +33,25 @@ def fit_weights(votes: Votes, gold: Ints) -> Floats:
     tally, cell = votes.counted
     rivals, people = _rivals(votes.classes), votes.annotators + 1
     weights = np.full(people, team_weight(votes))
-    usual = 1 / (1 + rivals * np.exp(-weights[-1]))
     truth = gold[votes.unit]
     judged = tally.pairable[votes.unit] | (truth >= 0)
     seen = sums(votes.annotator, judged, people)
+    usual = 1 / (1 + rivals * np.exp(-weights[-1]))
     for _ in range(_ROUNDS):
-        right = np.where(truth >= 0, truth == votes.code, cell_chances(votes, weights)[cell])
+        right = np.where(truth >= 0, truth == votes.code, cell_chances(votes, cell_support(votes, weights))[cell])
         accuracy = (sums(votes.annotator, right * judged, people) + _PRIOR_VOTES * usual) / (seen + _PRIOR_VOTES)
-        weights = _weights(accuracy, rivals)
+        weights = weights_of(accuracy, votes.classes)
     return weights
 
 
-def cell_chances(votes: Votes, weights: Floats) -> Floats:
-    """The chance of each class that got a vote, by cell of `Votes.counted`. The other classes take the rest."""
-    tally, cell = votes.counted
-    support = sums(cell, weights[votes.annotator])
+def cell_support(votes: Votes, weights: Floats) -> Floats:
+    """The weight of the votes in each cell of `Votes.counted`."""
+    return sums(votes.counted[1], weights[votes.annotator])
+
+
+def cell_chances(votes: Votes, support: Floats) -> Floats:
+    """The chance of each cell's class, if errors are independent. The classes with no vote take the rest."""
+    tally, _ = votes.counted
     top = maxima(tally.unit, support, votes.units)
     odds = np.exp(support - top[tally.unit])
     unvoted = np.maximum(_rivals(votes.classes) + 1 - np.bincount(tally.unit), 0)
@@ -59,6 +63,7 @@ def _rivals(classes: int) -> int:
     return min(max(classes - 1, 1), _MOST_RIVALS)
 
 
-def _weights(accuracy: Floats, rivals: int) -> Floats:
-    weights: Floats = np.log(accuracy * rivals / (1 - accuracy)).clip(*_WEIGHT_RANGE)
+def weights_of(accuracy: Floats, classes: int) -> Floats:
+    """The log odds of a right vote against one for a given wrong class: the best weights for independent voters."""
+    weights: Floats = np.log(accuracy * _rivals(classes) / (1 - accuracy)).clip(*_WEIGHT_RANGE)
     return weights

@@ -1,0 +1,72 @@
+"""Consensus on numbers: a mean in which each vote is weighted by its annotator's precision."""
+
+import numpy as np
+from msgspec import Struct
+
+from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.grouping import divide, sums
+
+# An annotator starts as average, with the weight of this many votes.
+_PRIOR_VOTES = 20
+_ROUNDS = 3
+# With fewer shared units than this, or fewer people, differences between annotators are noise.
+_FEWEST_UNITS, _FEWEST_ANNOTATORS = 20, 3
+# A vote is a slip, such as a misplaced point, if it is this many times further from its unit's median than
+# this share of the votes that miss the median are. For normal errors that is over ten standard deviations.
+_SLIP, _USUAL = 10, 0.75
+
+
+class NumberModel(Struct, frozen=True):
+    weights: Floats
+    """(annotators + 1,): 1 is average. The last is a newcomer's."""
+    noise: float = 0.0
+    """The standard deviation of an average vote."""
+    slip: float | None = None
+    """A vote that is further than this from its unit's median does not count."""
+
+
+def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, weighted: bool = True) -> NumberModel:
+    """One row per vote, sorted by unit. Without `weighted` the consensus is the plain mean."""
+    weights, size = np.ones(annotators + 1), np.bincount(unit)
+    weighted = weighted and annotators >= _FEWEST_ANNOTATORS and (size > 1).sum() >= _FEWEST_UNITS
+    slip = None
+    middle = _median(unit, value)[unit]
+    apart = np.abs(value - middle)
+    if weighted and np.count_nonzero(apart) >= _FEWEST_UNITS:
+        slip = _SLIP * float(np.quantile(apart[apart > 0], _USUAL))
+        value = value.clip(middle - slip, middle + slip)
+    shared = size[unit] > 1
+    if not shared.any():
+        return NumberModel(weights)
+    unit, annotator, value = unit[shared], annotator[shared], value[shared]
+    seen = np.bincount(annotator, minlength=annotators + 1)
+    for _ in range(_ROUNDS if weighted else 1):
+        weight = weights[annotator]
+        total = sums(unit, weight)[unit]
+        # Dividing by the others' share makes up for the pull of a vote on its own mean.
+        squares = (value - sums(unit, weight * value)[unit] / total) ** 2 / (1 - weight / total)
+        variance = float(squares.mean())
+        if weighted and variance > 0:
+            weights = (seen + _PRIOR_VOTES) / (sums(annotator, squares, annotators + 1) / variance + _PRIOR_VOTES)
+    return NumberModel(weights, variance**0.5, slip)
+
+
+def merge_numbers(unit: Ints, annotator: Ints, value: Floats, model: NumberModel) -> tuple[Floats, Floats]:
+    """Each unit's consensus and its standard error."""
+    weight, middle = model.weights[annotator], _median(unit, value)
+    if model.slip is not None:
+        kept = np.abs(value - middle[unit]) <= model.slip
+        weight = weight * (kept | (sums(unit, kept) == 0)[unit])
+    total = sums(unit, weight)
+    # Measured from the median, equal votes give exactly their value.
+    mean = middle + sums(unit, weight * (value - middle[unit])) / total
+    # The unit's own spread counts beside the team's, which has the weight of one vote.
+    variance = divide(sums(unit, weight * (value - mean[unit]) ** 2) + model.noise**2, sums(unit, weight > 0))
+    return mean, np.sqrt(variance / total)
+
+
+def _median(unit: Ints, value: Floats) -> Floats:
+    ordered, size = value[np.lexsort((value, unit))], np.bincount(unit)
+    start = np.cumsum(size) - size
+    middle: Floats = (ordered[start + (size - 1) // 2] + ordered[start + size // 2]) / 2
+    return middle
