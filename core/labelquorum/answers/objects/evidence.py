@@ -1,0 +1,118 @@
+"""Matched objects as the arrays that the statistics take."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from labelquorum.answers.objects.decide import Judged, judge
+from labelquorum.answers.objects.marks import Marks, name_of
+from labelquorum.answers.objects.model import ObjectModel
+from labelquorum.answers.objects.table import Items, Table, table_of
+from labelquorum.answers.rows import rows_of, tasks_of, voters_of
+from labelquorum.results.config import Control
+from labelquorum.settings import Settings
+from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.evidence import Classes, Evidence, Pairs, Ratio
+from labelquorum.stats.grouping import expand, pairs_within, sums
+
+ABSENT = "(absent)"
+_NOTHING_MARKED = "Nobody marked an object."
+
+
+def evidence_of(
+    items: Items, marks: Sequence[Marks], model: ObjectModel, control: Control, settings: Settings, measure: str = "iou"
+) -> Evidence:
+    """`measure` names the similarity of two regions in the report."""
+    annotators = voters_of(items)
+    table = table_of(items, marks, model.annotators, model.classes)
+    judged = judge(table, model, control, settings)
+    task, who = tasks_of(items), rows_of(items, annotators)[1]
+    first, second = pairs_within(table.ballot_item)
+    unit = table.ballot_item[first]
+    agreement = np.concatenate([one.agreement for one in marks]).clip(0, 1)
+    return Evidence(
+        annotators=annotators,
+        classes=_classes(table, judged, task, who) if len(table.item) else None,
+        no_classes_reason="" if len(table.item) else _NOTHING_MARKED,
+        pairs=Pairs(task=task[unit], unit=unit, first=who[first], second=who[second], similarity=agreement),
+        ratios=(*_of_team(table, task, measure), *_of_annotators(table, judged, task, who, measure)),
+    )
+
+
+def _classes(table: Table, judged: Judged, task: Ints, who: Ints) -> Classes:
+    """Every voter gives every object a class, which may be "absent" (Smyth, 1996)."""
+    absent = len(table.classes)
+    start, voters = (np.cumsum(table.voters) - table.voters)[table.item], table.voters[table.item]
+    unit, ballot = expand(start, voters)
+    code = np.full(len(unit), absent)
+    code[(np.cumsum(voters) - voters - start)[table.object] + table.ballot] = table.code
+    return Classes(
+        task=task[table.item[unit]],
+        unit=unit,
+        annotator=who[ballot],
+        code=code,
+        names=(*map(name_of, table.classes), ABSENT),
+        unit_name="matched object",
+        absent=absent,
+        decision=np.where(judged.kept, judged.code, absent),
+    )
+
+
+def _of_team(table: Table, task: Ints, measure: str) -> list[Ratio]:
+    """Each region is set against each other voter of its item."""
+    item = table.item[table.object]
+    asked, matched, alike = table.voters[item] - 1.0, table.support[table.object] - 1.0, table.alike() - 1.0
+    overlap = np.minimum(table.overlap, matched)
+    f1 = "How often another annotator marked the same object with the same label."
+    close = "How closely two annotators' regions of one object coincide."
+    missed = "How often another annotator did not mark an object at all."
+    renamed = "How often two annotators who marked an object gave it different labels."
+    shifted = "How far two annotators' regions of one object differ."
+
+    def ratio(name: str, meaning: str, above: Floats, below: Floats, rows: Ints, label: str | None = None) -> Ratio:
+        tasks = task[item[rows]]
+        return Ratio(
+            name=name, meaning=meaning, task=tasks, numerator=above[rows], denominator=below[rows], label=label
+        )
+
+    every = np.arange(len(item))
+    ratios = [
+        ratio("f1", f1, alike, asked, every),
+        ratio(measure, close, overlap, matched, every),
+        ratio("missed", missed, asked - matched, asked, every),
+        ratio("label_disagreement", renamed, matched - alike, matched, every),
+        ratio("outline_disagreement", shifted, matched - overlap, matched, every),
+    ]
+    by_class = np.split(np.argsort(table.code, kind="stable"), np.cumsum(np.bincount(table.code))[:-1])
+    for labels, rows in zip(table.classes, by_class, strict=False):
+        if len(rows):
+            ratios.append(ratio("f1", f1, alike, asked, rows, name_of(labels)))
+            ratios.append(ratio(measure, close, overlap, matched, rows, name_of(labels)))
+    return ratios
+
+
+def _of_annotators(table: Table, judged: Judged, task: Ints, who: Ints, measure: str) -> list[Ratio]:
+    """A lone vote is its own consensus, so it says nothing of its annotator."""
+    ballots = len(who)
+    shared = table.voters[table.ballot_item] > 1
+    hits = sums(table.ballot, judged.kept[table.object], ballots)
+    drawn = np.bincount(table.ballot, minlength=ballots) * 1.0
+    present = table.per_item(judged.kept * 1.0)[table.ballot_item]
+    matched = sums(table.ballot, table.support[table.object] - 1, ballots)
+    overlap = np.minimum(sums(table.ballot, table.overlap, ballots), matched)
+    figures = (
+        ("recall", "The share of the consensus's objects that this annotator marked.", hits, present),
+        ("precision", "The share of this annotator's regions that are objects of the consensus.", hits, drawn),
+        (measure, "How closely this annotator's regions coincide with the others' on one object.", overlap, matched),
+    )
+    return [
+        Ratio(
+            name=name,
+            meaning=meaning,
+            task=task[table.ballot_item],
+            numerator=above * shared,
+            denominator=below * shared,
+            annotator=who,
+        )
+        for name, meaning, above, below in figures
+    ]
