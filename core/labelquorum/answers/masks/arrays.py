@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from labelquorum.answers.masks.drawing import Drawing, Region, check_size
+from labelquorum.answers.masks.kind import MaskKind
 from labelquorum.answers.masks.overlay import union
 from labelquorum.answers.masks.runs import Box, from_pixels, pack, to_pixels
-from labelquorum.answers.masks.summary import summarise
-from labelquorum.answers.masks.vote import Model, vote
+from labelquorum.answers.protocol import Item, Scene
 from labelquorum.errors import InputError
-from labelquorum.settings import MaskMethod
+from labelquorum.results.config import Control
+from labelquorum.settings import MaskMethod, Settings
 from labelquorum.stats.arrays import Bools
 
 
@@ -31,9 +32,10 @@ def vote_masks(masks: ArrayLike | Sequence[ArrayLike], method: MaskMethod = "hyb
     size = shapes[0][1], shapes[0][0]
     check_size(*size)
     packed = [pack(from_pixels(_inside(mask))) for mask in each]
-    summary = summarise([Drawing((Region((), runs),), size) if runs else Drawing() for runs in packed])
-    outcome = vote(summary, [""] * len(each), Model(), method, polygons=False)
-    return to_pixels(union([shape.mask for shape in outcome.shapes]), Box(0, 0, *size)).view(np.bool_)
+    kind = MaskKind(Control(name="masks", tag="brush", to_name="image"), Settings(mask_method=method))
+    summary = kind.compare([Drawing((Region((), runs),), size) if runs else Drawing() for runs in packed], Scene())
+    (choice,) = kind.choose([Item(0, tuple(map(str, range(len(each)))), summary)], kind.fit([]))
+    return to_pixels(union([shape.mask for shape in choice.shapes]), Box(0, 0, *size)).view(np.bool_)
 
 
 def _inside(mask: np.ndarray) -> Bools:

@@ -1,17 +1,19 @@
-"""Masks as evidence for the statistics: objects first, then pixels and structure."""
+"""What masks add to the evidence on objects: figures on pixels and on structure."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
+from msgspec.structs import replace
 
-from labelquorum.answers.masks.drawing import Drawing, Labels
+from labelquorum.answers.masks.drawing import Drawing
 from labelquorum.answers.masks.summary import Summary, Survey, summarise
 from labelquorum.answers.masks.survey import objects_of, pieces_of
-from labelquorum.answers.masks.vote import Model
+from labelquorum.answers.objects.marks import name_of
+from labelquorum.answers.objects.reading import Labels
 from labelquorum.answers.protocol import Item
-from labelquorum.stats.evidence import Classes, Evidence, Pairs, Ratio
+from labelquorum.stats.evidence import Evidence, Ratio
 
 # Pairs of answers to different tasks that are compared for alpha. Their mean distance is then known to about 0.01.
 _CHANCE_PAIRS = 200
@@ -31,22 +33,14 @@ _Row = tuple[str, str | None, int | None, float, float]
 """A figure's name, its label and its annotator's seat if it has them, its numerator and its denominator."""
 
 
-def label_name(labels: Labels) -> str:
-    return " + ".join(labels) or "region"
-
-
-def evidence(
-    items: Sequence[Item[Drawing, Summary]], surveys: Sequence[Survey], configured: Sequence[str], model: Model
-) -> Evidence:
-    annotators = sorted({name for item in items for name in item.voters})
-    number = {name: index for index, name in enumerate(annotators)}
-    pairs: list[tuple[int, int, int, int]] = []
+def with_pixels(objects: Evidence, items: Sequence[Item[Drawing, Summary]]) -> Evidence:
+    """The items have surveys, and their voters are the seats. Two votes now agree as far as their layers overlap."""
+    number = {name: index for index, name in enumerate(objects.annotators)}
     rows: dict[tuple[str, str | None, bool], list[tuple[int, int, float, float]]] = defaultdict(list)
-    for unit, (item, survey) in enumerate(zip(items, surveys, strict=True)):
-        who = [number[item.voters[position]] for position in item.summary.seats]
-        if len(who) < 2:
+    for item in items:
+        who, survey = [number[name] for name in item.voters], item.summary.survey
+        if len(who) < 2 or survey is None:
             continue
-        pairs += [(item.task, unit, first, second) for first, second in combinations(who, 2)]
         for name, label, seat, part, whole in (*_overlap(item.summary, survey), *_structure(item.summary, survey)):
             if whole:
                 rows[name, label, seat is not None].append((item.task, who[seat or 0], part, whole))
@@ -65,41 +59,13 @@ def evidence(
                 annotator=annotator if each else None,
             )
         )
-    task, units, first, second = np.array(pairs, np.int64).reshape(-1, 4).T
+    assert objects.pairs is not None
     similarity = np.array([value for item in items for value in item.summary.similarities], float)
-    return Evidence(
-        annotators=tuple(annotators),
-        classes=_classes(items, surveys, configured, number),
-        no_classes_reason="Nobody marked any object.",
-        pairs=Pairs(task=task, unit=units, first=first, second=second, similarity=similarity),
-        chance_distance=_chance_distance([item.summary for item in items if len(item.summary.seats) > 1]),
-        ratios=tuple(ratios),
-    )
-
-
-def _classes(
-    items: Sequence[Item[Drawing, Summary]],
-    surveys: Sequence[Survey],
-    configured: Sequence[str],
-    number: dict[str, int],
-) -> Classes | None:
-    used = {label_name(labels) for item in items for labels in item.summary.labels}
-    names = ["absent", *configured, *sorted(used - set(configured))]
-    codes = {name: code for code, name in enumerate(names)}
-    rows, unit = [], 0
-    for item, survey in zip(items, surveys, strict=True):
-        found, regions = pieces_of(survey), item.summary.regions
-        for members in objects_of(found):
-            marks = {found[p].seat: codes[label_name(regions[found[p].region].labels)] for p in members}
-            rows += [
-                (item.task, unit, number[item.voters[p]], marks.get(s, 0)) for s, p in enumerate(item.summary.seats)
-            ]
-            unit += 1
-    if not rows:
-        return None
-    task, units, annotator, code = np.array(rows).T.copy()
-    return Classes(
-        task=task, unit=units, annotator=annotator, code=code, names=tuple(names), unit_name="matched object", absent=0
+    return replace(
+        objects,
+        pairs=replace(objects.pairs, similarity=similarity),
+        chance_distance=_chance_distance([item.summary for item in items if len(item.voters) > 1]),
+        ratios=(*ratios, *objects.ratios),
     )
 
 
@@ -110,7 +76,7 @@ def _overlap(summary: Summary, survey: Survey) -> Iterator[_Row]:
         pairs = [(common, summed) for common, summed in pairs if summed]
         iou = sum([common / (summed - common) for common, summed in pairs])
         dice = sum([2 * common / summed for common, summed in pairs])
-        for label in (None, label_name(labels)):
+        for label in (None, name_of(labels)):
             yield "iou", label, None, iou, len(pairs)
             yield "dice", label, None, dice, len(pairs)
 
@@ -122,7 +88,7 @@ def _structure(summary: Summary, survey: Survey) -> Iterator[_Row]:
         counts[regions[piece.region].labels][piece.seat] += piece.parts
     unequal = [one != other for by_seat in counts.values() for one, other in combinations(by_seat.values(), 2)]
     yield "pieces_disagreement", None, None, sum(unequal), len(unequal)
-    unequal = [found[int(i)].holes != found[int(j)].holes for i, j, _ in survey.pairs.tolist()]
+    unequal = [found[i].holes != found[j].holes for own in objects_of(found) for i, j in combinations(own, 2)]
     yield "holes_disagreement", None, None, sum(unequal), len(unequal)
 
     # A piece stands against several if it covers two of a colleague's, or one besides the one that it is matched with.

@@ -1,20 +1,23 @@
 """The hybrid method: decide which objects exist, then give each a structure and an outline."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from labelquorum.answers.masks import outline
-from labelquorum.answers.masks.drawing import Labels
-from labelquorum.answers.masks.matching import Decision
 from labelquorum.answers.masks.overlay import dilated, measure, neighbours, shared, union, without
 from labelquorum.answers.masks.runs import Runs, Size, area, stack
 from labelquorum.answers.masks.summary import Survey
 from labelquorum.answers.masks.survey import Piece
 from labelquorum.answers.masks.topology import Structure, deformed, structure
+from labelquorum.answers.objects.decide import Outcome
+from labelquorum.answers.objects.reading import Labels
 from labelquorum.limits import MAX_MASK_PAIRS
 
+# A piece with at most this share of its region's area may be a slip of the hand.
+_SLIP = 0.05
 _GROWN = np.array((-1, -1, 1, 1))
 
 
@@ -27,41 +30,54 @@ class Scenery(NamedTuple):
     objects: list[list[int]]
 
 
-class Found(NamedTuple):
+class Drawn(NamedTuple):
     """An object of the consensus."""
 
     object: int
     labels: Labels
     mask: Runs
-    agreement: float | None = None
     mended: bool = False
 
 
-def existing(objects: list[list[int]], pieces: list[Piece], decisions: Sequence[Decision], seats: int) -> list[int]:
-    """The objects to keep. Annotators vote on the number of objects too, where they are of one mind about it."""
-    counts = [0] * seats
+def existing(scenery: Scenery, outcome: Outcome) -> dict[int, Labels]:
+    """The objects to keep, with their labels: those of the shared model, less the specks and rivals among them.
+
+    It judges each object alone. But two annotators who each drew one object do not make two, and if they drew
+    different ones, "nothing here" would be nobody's answer.
+    """
+    survey, pieces, _, objects = scenery
+    seats = survey.marks.voters
+    counts, sizes = [0] * seats, Counter[int]()
     for piece in pieces:
         counts[piece.seat] += 1
-    ranked = sorted(
-        range(len(objects)),
-        key=lambda index: (-round(decisions[index].chance, 9), -sum([pieces[p].area for p in objects[index]])),
-    )
-    kept = [index for index in ranked if decisions[index].chance >= 0.5]
-    if not kept and min(counts):
-        return ranked[:1]  # everyone saw something, so "nothing here" would be nobody's answer
+        sizes[piece.region] += piece.area
+
+    def strength(index: int) -> tuple[int, float, int]:
+        own = [pieces[piece] for piece in objects[index]]
+        return len(own), sum([outcome.weights[p.seat] for p in own]), sum([p.area for p in own])
+
+    kept = {found.index: found.labels for found in outcome.found if 2 * len(found.regions) > seats}
+    contested = [
+        found
+        for found in outcome.found
+        if found.index not in kept
+        and (len(found.regions) > 1 or seats == 2)
+        and any(pieces[piece].area > _SLIP * sizes[pieces[piece].region] for piece in found.regions)
+    ]
     if min(counts) == max(counts):
-        return sorted(o for place, o in enumerate(kept) if place < counts[0] or 2 * len(objects[o]) > seats)
-    return sorted(kept)
+        contested.sort(key=lambda found: (round(found.score, 9), strength(found.index)), reverse=True)
+        del contested[max(counts[0] - len(kept), 0) :]
+    kept |= {found.index: found.labels for found in contested}
+    if not kept and min(counts):
+        best = max(range(len(objects)), key=strength)
+        return {best: survey.marks.labels[max(objects[best], key=lambda piece: outcome.weights[pieces[piece].seat])]}
+    return dict(sorted(kept.items()))
 
 
-def draw(scenery: Scenery, kept: dict[int, Labels], skills: Sequence[float], size: Size) -> list[Found]:
+def draw(scenery: Scenery, kept: dict[int, Labels], skills: Sequence[float], size: Size) -> list[Drawn]:
     """`kept` gives the labels of the objects that exist, and `skills` each seat's weight."""
-    survey, pieces, masks, objects = scenery
+    _, pieces, masks, objects = scenery
     merging, fragments = _splits_and_merges(scenery, kept)
-    closeness = [0.0] * len(pieces)
-    for i, j, iou in survey.pairs.tolist():
-        closeness[int(i)] += iou
-        closeness[int(j)] += iou
 
     def version(index: int, others: int) -> outline.Version:
         piece, mask = pieces[index], masks[index]
@@ -69,7 +85,7 @@ def draw(scenery: Scenery, kept: dict[int, Labels], skills: Sequence[float], siz
         if extra := fragments.get((piece.object, piece.seat)):
             mask = union([mask, *(masks[fragment] for fragment in extra)])
             shape, pixels = structure(mask), area(mask)
-        return outline.Version(mask, pixels, shape, skills[piece.seat], closeness[index] / max(others, 1))
+        return outline.Version(mask, pixels, shape, skills[piece.seat], piece.overlap / max(others, 1))
 
     found = []
     for index, labels in kept.items():
@@ -77,8 +93,7 @@ def draw(scenery: Scenery, kept: dict[int, Labels], skills: Sequence[float], siz
         others = len(members) - 1
         voting = [piece for piece in members if piece not in merging] or members
         mask, mended = outline.consensus([version(piece, others) for piece in voting], size)
-        agreement = sum([closeness[piece] for piece in members]) / (others * len(members)) if others else None
-        found.append(Found(index, labels, mask, agreement, mended))
+        found.append(Drawn(index, labels, mask, mended))
     return _kept_apart(found, scenery) if len(found) > 1 else found
 
 
@@ -99,7 +114,7 @@ def _splits_and_merges(scenery: Scenery, kept: dict[int, Labels]) -> tuple[set[i
     return merging, fragments
 
 
-def _kept_apart(found: list[Found], scenery: Scenery) -> list[Found]:
+def _kept_apart(found: list[Drawn], scenery: Scenery) -> list[Drawn]:
     """Open a gap between objects of one label that touch, though most of those who drew both left one."""
     masks = stack([each.mask for each in found])
     near = neighbours(masks, measure(masks)[1] + _GROWN, np.arange(len(found)), MAX_MASK_PAIRS)

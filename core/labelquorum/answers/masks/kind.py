@@ -1,19 +1,23 @@
 """Masks as a kind of answer."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import combinations
+from statistics import fmean
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from labelquorum.answers.masks import matching
-from labelquorum.answers.masks.drawing import OTHER_SHAPE, Drawing, Reader, tool_of, values_of
-from labelquorum.answers.masks.evidence import evidence, label_name
+from labelquorum.answers.masks.drawing import OTHER_SHAPE, Drawing, Reader, values_of
+from labelquorum.answers.masks.evidence import with_pixels
 from labelquorum.answers.masks.runs import unpack
-from labelquorum.answers.masks.skill import fit_skills
 from labelquorum.answers.masks.summary import Summary, Survey, summarise
 from labelquorum.answers.masks.survey import main_objects, objects_of, pieces_of, take_survey
-from labelquorum.answers.masks.vote import Model, vote
+from labelquorum.answers.masks.vote import Choice, by_layers, by_objects
+from labelquorum.answers.objects.decide import decide
+from labelquorum.answers.objects.evidence import evidence_of
+from labelquorum.answers.objects.marks import Marks, in_words, name_of
+from labelquorum.answers.objects.model import ObjectModel, fit_objects
 from labelquorum.answers.protocol import Consensus, Item, Outline, Part, RegionKind, Scene, Sketch
 from labelquorum.limits import MAX_MASK_PIECES
 from labelquorum.results.config import Control
@@ -27,6 +31,19 @@ TOO_MANY_PIECES = f"The masks have over {MAX_MASK_PIECES:,} pieces, so each regi
 
 # The share of an annotator's squared error that colleagues make too, and that no number of votes removes.
 _SHARED_ERROR = 0.5
+# With no pair of votes to go by: about the IoU that crowd workers reach on plain objects.
+_ASSUMED_AGREEMENT = 0.75
+# Everyone starts with as much evidence of being average as this many comparisons give.
+_PRIOR_PAIRS = 3
+
+
+class Model(Struct, frozen=True):
+    agreement: float
+    """Of two votes, on average."""
+    skills: dict[str, float]
+    """Each annotator's agreement with the others, where it is needed to settle ties."""
+    objects: ObjectModel | None
+    """For the hybrid method."""
 
 
 class MaskKind(RegionKind[Drawing, Summary, Model]):
@@ -37,16 +54,15 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
 
     def __init__(self, control: Control, settings: Settings) -> None:
         super().__init__(control, settings)
-        self._tool = tool_of(control)
-        self._polygons = self._tool == "polygon"
-        self._known = frozenset(control.labels)
+        self._reader = Reader(control)
+        self._polygons = self._reader.tool == "polygon"
 
     @property
     def method(self) -> str:
         return self.settings.mask_method
 
     def read(self, results: Sequence[Result], scene: Scene) -> Drawing:
-        return Reader(self._tool).read(results, self._known, scene)
+        return self._reader.read(results, scene)
 
     def compare(self, answers: Sequence[Drawing], scene: Scene) -> Summary:
         summary = summarise(answers)
@@ -67,32 +83,38 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
     def _survey(self, summary: Summary) -> Survey:
         return summary.survey or take_survey(summary, self._polygons)
 
+    def _marks(self, items: Sequence[MaskItem]) -> tuple[list[MaskItem], list[Marks]]:
+        """What the shared code on objects takes: items whose voters are the seats, and their marks."""
+        return [replace(i, voters=_seated(i)) for i in items], [self._survey(item.summary).marks for item in items]
+
     def fit(self, items: Sequence[MaskItem]) -> Model:
-        """The hybrid learns from matched objects. The other methods need skills only to settle ties."""
-        first: list[str] = []
-        second: list[str] = []
-        similarity: list[float] = []
-        objects = []
+        similarities = [value for item in items for value in item.summary.similarities]
+        usual = (sum(similarities) + _ASSUMED_AGREEMENT) / (len(similarities) + 1)
+        if self.method == "hybrid":
+            return Model(usual, {}, fit_objects(*self._marks(items), self.control, self.settings))
+        own: dict[str, list[float]] = defaultdict(lambda: [usual] * _PRIOR_PAIRS)
+        for item in items if self.method.endswith("topological") else ():
+            for (first, second), value in zip(combinations(_seated(item), 2), item.summary.similarities, strict=True):
+                own[first].append(value)
+                own[second].append(value)
+        return Model(usual, {name: fmean(values) for name, values in own.items()}, None)
+
+    def choose(self, items: Sequence[MaskItem], model: Model) -> Iterator[Choice]:
+        """Each item's consensus as masks."""
+        if model.objects is not None:
+            outcomes = decide(*self._marks(items), model.objects, self.control, self.settings)
+            for item, outcome in zip(items, outcomes, strict=True):
+                yield by_objects(item.summary, outcome, self._polygons)
+            return
         for item in items:
-            names, survey = seated(item), item.summary.survey
-            if survey is None:
-                pairs = list(combinations(names, 2))
-                similarity += item.summary.similarities
-            else:
-                found = pieces_of(survey)
-                pairs = [(names[found[int(i)].seat], names[found[int(j)].seat]) for i, j, _ in survey.pairs.tolist()]
-                similarity += survey.pairs[:, 2].tolist()
-                objects += [(names, [found[piece].seat for piece in members]) for members in objects_of(found)]
-            first += [pair[0] for pair in pairs]
-            second += [pair[1] for pair in pairs]
-        return Model(fit_skills(first, second, similarity), matching.fit(objects))
+            skills = [model.skills.get(name, model.agreement) for name in _seated(item)]
+            yield by_layers(item.summary, self.settings.mask_method, skills, self._polygons)
 
     def merge(self, items: Sequence[MaskItem], model: Model) -> list[Consensus]:
-        return [self._merge(item, model) for item in items]
+        choices = zip(items, self.choose(items, model), strict=True)
+        return [self._write(item.summary, choice, model) for item, choice in choices]
 
-    def _merge(self, item: MaskItem, model: Model) -> Consensus:
-        summary = item.summary
-        outcome = vote(summary, seated(item), model, self.settings.mask_method, self._polygons)
+    def _write(self, summary: Summary, choice: Choice, model: Model) -> Consensus:
         width, height = summary.size if summary.stated else (None, None)
         parts = [
             Part(
@@ -104,12 +126,12 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
                 width=width,
                 height=height,
             )
-            for shape in outcome.shapes
-            for place, value in enumerate(values_of(shape.mask, summary.size, self._tool, shape.points))
+            for shape in choice.shapes
+            for place, value in enumerate(values_of(shape.mask, summary.size, self._reader.tool, shape.points))
         ]
         agreement = summary.agreement
-        score = _expected_similarity(agreement, len(summary.seats), model.skills.distance)
-        return Consensus(tuple(parts), score, agreement, outcome.tie, outcome.differs_from_majority)
+        score = _expected_similarity(agreement, len(summary.seats), model.agreement)
+        return Consensus(tuple(parts), score, agreement, choice.tie, choice.differs_from_majority)
 
     def similarity(self, first: Drawing, second: Drawing) -> float:
         return summarise([first, second]).agreement or 0.0
@@ -125,31 +147,34 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
         return members
 
     def evidence(self, items: Sequence[MaskItem], model: Model) -> Evidence:
-        return evidence(items, [self._survey(item.summary) for item in items], self.control.labels, model)
+        items = [replace(item, summary=replace(item.summary, survey=self._survey(item.summary))) for item in items]
+        seated, marks = self._marks(items)
+        objects = model.objects or fit_objects(seated, marks, self.control, self.settings)
+        return with_pixels(evidence_of(seated, marks, objects, self.control, self.settings, "object_iou"), seated)
 
     def sketch(self, summary: Summary) -> list[Sketch]:
         from labelquorum.answers.masks.polygons import rings
 
         sketches = [Sketch("Drawn on an image of other proportions")] * summary.voters
         for position, drawing in zip(summary.seats, summary.drawings, strict=True):
-            names = [label_name(region.labels) for region in drawing]
+            names = [name_of(region.labels) for region in drawing]
             masks = unpack([region.runs for region in drawing]).masks()
             outlines = [
                 Outline(name, ring.ravel().tolist())
                 for name, mask in zip(names, masks, strict=True)
                 for ring in rings(mask, summary.size)
             ]
-            text = ", ".join(f"{count} x {name}" for name, count in Counter(names).items()) or "Nothing"
+            text = in_words(region.labels for region in drawing)
             sketches[position] = Sketch(text, outlines, summary.size if summary.stated else None)
         return sketches
 
 
-def seated(item: MaskItem) -> list[str]:
-    return [item.voters[position] for position in item.summary.seats]
+def _seated(item: MaskItem) -> tuple[str, ...]:
+    return tuple([item.voters[position] for position in item.summary.seats])
 
 
-def _expected_similarity(agreement: float | None, votes: int, usual_distance: float) -> float:
+def _expected_similarity(agreement: float | None, votes: int, usual: float) -> float:
     """The IoU to expect between the consensus and the truth."""
     pairs = votes * (votes - 1) / 2
-    distance = (pairs * (1 - (agreement or 0)) + usual_distance) / (pairs + 1)
+    distance = (pairs * (1 - (agreement or 0)) + 1 - usual) / (pairs + 1)
     return float(1 - distance * (_SHARED_ERROR + (1 - _SHARED_ERROR) / votes) ** 0.5)

@@ -11,9 +11,15 @@ from labelquorum.answers.masks.runs import Runs, Size, area, stack
 from labelquorum.answers.masks.smoothing import smoothed_vote
 from labelquorum.answers.masks.topology import Structure, deformed, structure, tidied
 
-T = dict(c=0.9, cap=2, cap2=16, c2=0.9, thick=0.25, share=0.495, ag=2, lost=0.95, step=1, patch=0.5, sk=1.5)
+# The square that a disputed pixel hears reaches about as far as the outlines lie apart, but no further than this, so
+# that detail survives. Two annotators have no majority to keep, and theirs must span the gap to find its middle.
+_REACH, _REACH_OF_TWO = 2, 16
+# Just under a half, so that an even split counts as inside.
+_SHARE = 0.495
 # Weights become whole numbers up to this, so that sums are exact and equal annotators tie exactly.
 _WEIGHT_STEPS = 1_000
+# Tracings of a thin curve may share no pixel, and still have a say.
+_LEAST_CLOSENESS = 0.01
 # A piece or hole that the pixel vote invents is dropped if it has at most this share of the object's area.
 _SPECK = 0.1
 
@@ -34,37 +40,29 @@ def consensus(versions: Sequence[Version], size: Size) -> tuple[Runs, bool]:
     """The object's mask, and whether the pixel vote had to be mended. Ties go to the earlier version."""
     if len(versions) == 1:
         return versions[0].mask, False
-    trust = [version.skill ** T["sk"] * (version.closeness + 0.01) ** T["ag"] for version in versions]
+    trust = [version.skill * (version.closeness + _LEAST_CLOSENESS) for version in versions]
     top = max(trust)
     weights = [1 + round(_WEIGHT_STEPS * weight / top) for weight in trust]
     total = sum(weights)
     votes = levels(stack([version.mask for version in versions]), np.array(weights))
 
     typical = sum([weight * version.area for weight, version in zip(weights, versions, strict=True)]) / total
-    girth = typical / (sum([len(version.mask) for version in versions]) / len(versions))
+    # Half the mean length of a run: about a third of a solid object's width, and most of a thin one's.
+    girth = typical * len(versions) / sum([len(version.mask) for version in versions])
     closeness = sum([version.closeness for version in versions]) / len(versions)
-    gap = girth * (1 - closeness) / (1 + closeness) * 2 / 1.57
-    two = len(versions) == 2
-    radius = min(round(T["c2" if two else "c"] * gap), T["cap2" if two else "cap"], max(1, int(T["thick"] * 2 * girth)))
-    voted = smoothed_vote(votes, total, radius, T["share"], size)
+    gap = girth * (1 - closeness) / (1 + closeness)
+    radius = min(round(gap), _REACH_OF_TWO if len(versions) == 2 else _REACH, max(1, int(girth / 2)))
+    voted = smoothed_vote(votes, total, radius, _SHARE, size)
     found = structure(voted)
     wanted = _voted_structure(versions, found)
-    if found == wanted and T["step"] < 2:
+    if found == wanted and 2 * area(voted) >= typical:
         return voted, False
 
-    voted = tidied(voted, wanted, _SPECK * typical) if len(voted) else voted
-    if T["step"] and (T["step"] == 2 or structure(voted) != wanted):
-        for share in (0.45, 0.4, 0.35, 0.3):
-            if area(voted) >= T["lost"] * typical:
-                break
-            voted = smoothed_vote(votes, total, radius, share, size)
-        voted = tidied(voted, wanted, _SPECK * typical) if len(voted) else voted
-    if structure(voted) == wanted:
-        return voted, True
     template = max((v for v in versions if v.structure == wanted), key=lambda v: (v.closeness, v.skill))
     if 2 * area(voted) < typical:
-        return template.mask, True
-    return deformed(template.mask, voted, patch=max(1, round(T["patch"] * 2 * girth))), True
+        return template.mask, True  # thin shapes that hardly overlap leave a pixel vote nothing to go by
+    voted = tidied(voted, wanted, _SPECK * typical)
+    return (voted if structure(voted) == wanted else deformed(template.mask, voted, patch=max(1, round(girth)))), True
 
 
 def _voted_structure(versions: Sequence[Version], by_pixels: Structure) -> Structure:

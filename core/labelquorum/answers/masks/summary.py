@@ -7,9 +7,11 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from labelquorum.answers.masks.drawing import Drawing, Labels, Region, common_size
+from labelquorum.answers.masks.drawing import Drawing, Region, common_size
 from labelquorum.answers.masks.overlay import intersections, union
 from labelquorum.answers.masks.runs import EMPTY, Size, Stack, stack, unpack
+from labelquorum.answers.objects.marks import Marks
+from labelquorum.answers.objects.reading import Labels
 from labelquorum.stats.arrays import Ints
 
 
@@ -18,10 +20,10 @@ class Survey(Struct, frozen=True, array_like=True, gc=False):
 
     whole: bool
     """Each region counts as one piece, as a polygon does."""
+    marks: Marks
+    """Its regions are the pieces, and its voters the seats."""
     pieces: NDArray[np.int32]
-    """(pieces, 6): the fields of `survey.Piece`."""
-    pairs: NDArray[np.float32]
-    """(pairs, 3): two pieces of one object, and their IoU."""
+    """(pieces, 4): the last fields of `survey.Piece`."""
     covers: NDArray[np.int32]
     """(pairs, 2): a piece, and a piece of another object that covers it, whose annotator did not draw it apart."""
     dissent: int

@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from labelquorum.answers.masks.matching import match
 from labelquorum.answers.masks.overlay import levels, measure, neighbours
 from labelquorum.answers.masks.runs import Runs, Stack, kernel, unpack
 from labelquorum.answers.masks.summary import Summary, Survey
 from labelquorum.answers.masks.topology import pieces
+from labelquorum.answers.objects.marks import marks_of
+from labelquorum.answers.objects.match import Links, match
 from labelquorum.limits import MAX_MASK_PAIRS, MAX_MASK_PIECES
 from labelquorum.stats.arrays import Floats, Ints
 
@@ -24,9 +26,11 @@ _STRAY = 0.05
 
 class Piece(NamedTuple):
     seat: int
+    object: int
+    overlap: float
+    """The sum of its IoU with the other pieces of its object."""
     region: int
     """Indexes `Summary.regions`."""
-    object: int
     area: int
     parts: int
     """More than 1 only where regions are kept whole."""
@@ -34,7 +38,10 @@ class Piece(NamedTuple):
 
 
 def pieces_of(survey: Survey) -> list[Piece]:
-    return list(map(Piece._make, survey.pieces.tolist()))
+    marks = survey.marks
+    return list(
+        map(Piece, marks.voter.tolist(), marks.object.tolist(), marks.overlap.tolist(), *survey.pieces.T.tolist())
+    )
 
 
 def objects_of(found: list[Piece]) -> list[list[int]]:
@@ -61,9 +68,9 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
     masks = unpack([region.runs for region in regions])
     split, source, holes = pieces(masks)
     whole = whole or len(source) > MAX_MASK_PIECES
-    table = np.ones((len(regions) if whole else len(source), len(Piece._fields)), np.int32)
+    table = np.ones((len(regions) if whole else len(source), 4), np.int32)
     if whole:
-        table[:, 4], holes, source = np.bincount(source), np.bincount(source, holes), np.arange(len(regions))
+        table[:, 2], holes, source = np.bincount(source), np.bincount(source, holes), np.arange(len(regions))
     else:
         masks = split
     numbers = {labels: number for number, labels in enumerate(summary.labels)}
@@ -74,15 +81,18 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
     reach = _reach(boxes)
     near = neighbours(masks, reach, seat, MAX_MASK_PAIRS)
     iou, similarity = _similarities(near, areas, reach, label)
+    first, second = near[:, 0].copy(), near[:, 1].copy()
     alike = similarity > 0
-    found = np.array(match(seat.tolist(), near[alike, 0], near[alike, 1], similarity[alike]), np.int64)
-    table[:, 0], table[:, 1], table[:, 2], table[:, 3], table[:, 5] = seat, source, found, areas, holes
+    found = match(seat, Links(first[alike], second[alike], similarity[alike]))
+    table[:, 0], table[:, 1], table[:, 3] = source, areas, holes
 
-    together = found[near[:, 0]] == found[near[:, 1]]
-    pairs = near[together].astype(np.float32)
-    pairs[:, 2] = iou[together]
-    covers = np.empty((0, 2), np.int32) if len(pairs) == len(near) else _covers(near[~together], table, label)
-    return Survey(whole, table, pairs, covers, *_dissent([summary.layer(labels) for labels in summary.labels]))
+    own = [regions[index] for index in source.tolist()]
+    marks = marks_of(
+        len(summary.seats), seat, found, Links(first, second, iou), [r.labels for r in own], [r.id for r in own]
+    )
+    apart = near[found[first] != found[second]]
+    covers = _covers(apart, seat, found, areas, label) if len(apart) else np.empty((0, 2), np.int32)
+    return Survey(whole, marks, table, covers, *_dissent([summary.layer(labels) for labels in summary.labels]))
 
 
 @kernel
@@ -118,9 +128,8 @@ def _similarities(near: Ints, areas: Ints, boxes: Ints, label: Ints) -> tuple[Fl
     return iou, similarity
 
 
-def _covers(apart: Ints, table: np.ndarray, label: Ints) -> np.ndarray:
+def _covers(apart: Ints, seat: Ints, found: Ints, areas: Ints, label: Ints) -> NDArray[np.int32]:
     """Of pairs of pieces in different objects, those where one holds most of the other: a split, or a merge."""
-    seat, found, areas = table[:, 0].astype(np.int64), table[:, 2].astype(np.int64), table[:, 3]
     piece, cover, common = np.concatenate((apart, apart[:, [1, 0, 2]])).T
     inside = (2 * common >= areas[piece]) & (areas[cover] > areas[piece]) & (label[piece] == label[cover])
     piece, cover = piece[inside], cover[inside]

@@ -4,27 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 
-from labelquorum.answers.masks import hybrid, layers, matching
-from labelquorum.answers.masks.drawing import Labels
-from labelquorum.answers.masks.hybrid import Found, Scenery
+from labelquorum.answers.masks import hybrid, layers
+from labelquorum.answers.masks.hybrid import Drawn, Scenery
 from labelquorum.answers.masks.overlay import measure, neighbours, shared, union
 from labelquorum.answers.masks.runs import Runs, Stack, area, stack, unpack
-from labelquorum.answers.masks.skill import Skills
 from labelquorum.answers.masks.summary import Summary
 from labelquorum.answers.masks.survey import main_objects, masks_of, objects_of, pieces_of, take_survey
 from labelquorum.answers.masks.topology import pieces
+from labelquorum.answers.objects.decide import Outcome
+from labelquorum.answers.objects.reading import Labels
 from labelquorum.limits import MAX_MASK_PAIRS
 from labelquorum.settings import MaskMethod
 
 # A mask with at least this IoU with the pixel majority is the same answer to a reader.
 _LIKE_MAJORITY = 0.9
-
-
-class Model(Struct, frozen=True):
-    skills: Skills = Skills()
-    detection: matching.Detection = matching.Detection()
 
 
 class Shape(NamedTuple):
@@ -41,30 +35,25 @@ class Shape(NamedTuple):
     """The polygon that gave this very mask, if one did."""
 
 
-class Outcome(NamedTuple):
+class Choice(NamedTuple):
     shapes: list[Shape]
     tie: bool
     differs_from_majority: bool
 
 
-def vote(summary: Summary, names: Sequence[str], model: Model, method: MaskMethod, polygons: bool) -> Outcome:
-    """`names` are by seat. Polygons are objects as they stand; other regions are taken apart into their pieces."""
-    skills = [model.skills.weights.get(name, 1.0) for name in names]
-    preference = sorted(range(len(names)), key=lambda seat: (-skills[seat], not summary.drawings[seat]))
-    if method != "hybrid":
-        return _by_layers(summary, method, preference, polygons)
+def by_objects(summary: Summary, outcome: Outcome, polygons: bool) -> Choice:
+    """The hybrid method. Polygons are objects as they stand; other regions are taken apart into their pieces."""
     scenery = _scenery(summary, polygons)
-    regions, found, objects = summary.regions, scenery.pieces, scenery.objects
-    decisions = [
-        matching.decide(model.detection, names, {found[p].seat: regions[found[p].region].labels for p in members})
-        for members in objects
-    ]
-    kept = {index: decisions[index].labels for index in hybrid.existing(objects, found, decisions, len(names))}
-    drawn = hybrid.draw(scenery, kept, skills, summary.size)
-    differs = any(each.mended for each in drawn) or any(
-        (index in kept) != (2 * len(members) >= len(names)) for index, members in enumerate(objects)
-    )
-    return Outcome(_as_regions(drawn, summary, scenery, preference, polygons), any(d.tie for d in decisions), differs)
+    kept = hybrid.existing(scenery, outcome)
+    drawn = hybrid.draw(scenery, kept, outcome.weights, summary.size)
+    differs = any(each.mended for each in drawn) or outcome.differs_from_majority
+    shapes = _as_regions(drawn, summary, scenery, _preference(summary, outcome.weights), polygons)
+    return Choice(shapes, outcome.tie, differs)
+
+
+def _preference(summary: Summary, skills: Sequence[float]) -> list[int]:
+    """The seats from the most skilled down. Among equals, a drawing goes before an empty vote."""
+    return sorted(range(len(skills)), key=lambda seat: (-skills[seat], not summary.drawings[seat]))
 
 
 def _scenery(summary: Summary, polygons: bool) -> Scenery:
@@ -73,7 +62,9 @@ def _scenery(summary: Summary, polygons: bool) -> Scenery:
     return Scenery(survey, found, masks_of(summary, survey), objects_of(found))
 
 
-def _by_layers(summary: Summary, method: MaskMethod, preference: list[int], polygons: bool) -> Outcome:
+def by_layers(summary: Summary, method: MaskMethod, skills: Sequence[float], polygons: bool) -> Choice:
+    """The other methods. `skills` are by seat, and settle ties."""
+    preference = _preference(summary, skills)
     shapes: list[Shape] = []
     winners = []
     tie = differs = False
@@ -102,7 +93,7 @@ def _by_layers(summary: Summary, method: MaskMethod, preference: list[int], poly
             shapes = _as_drawn(summary, scenery, dict(zip(summary.labels, winners, strict=True)))
         else:
             shapes = _as_regions(_as_objects(shapes, summary, scenery), summary, scenery, preference, polygons)
-    return Outcome(shapes, tie, differs)
+    return Choice(shapes, tie, differs)
 
 
 def _points(summary: Summary, labels: Labels, layer: Stack, mask: Runs) -> bytes:
@@ -120,7 +111,7 @@ def _as_drawn(summary: Summary, scenery: Scenery, winners: dict[Labels, int]) ->
     return shapes
 
 
-def _as_objects(shapes: list[Shape], summary: Summary, scenery: Scenery) -> list[Found]:
+def _as_objects(shapes: list[Shape], summary: Summary, scenery: Scenery) -> list[Drawn]:
     """Each piece of a layer goes to the object with which it shares most."""
     split = pieces(stack([shape.mask for shape in shapes]))
     masks, labels = split.masks.masks(), [shapes[source].labels for source in split.source.tolist()]
@@ -131,15 +122,15 @@ def _as_objects(shapes: list[Shape], summary: Summary, scenery: Scenery) -> list
         piece = scenery.pieces[other - len(masks)]
         if regions[piece.region].labels == labels[own]:
             best[own] = max(best[own], (common, piece.object))
-    return [Found(best[own][1], labels[own], mask) for own, mask in enumerate(masks)]
+    return [Drawn(best[own][1], labels[own], mask) for own, mask in enumerate(masks)]
 
 
 def _as_regions(
-    found: list[Found], summary: Summary, scenery: Scenery, preference: list[int], polygons: bool
+    found: list[Drawn], summary: Summary, scenery: Scenery, preference: list[int], polygons: bool
 ) -> list[Shape]:
     """Objects share a region where the most skilled annotator who marked them put them into one."""
     rank = {seat: place for place, seat in enumerate(preference)}
-    groups: dict[tuple[Labels, int], list[Found]] = {}
+    groups: dict[tuple[Labels, int], list[Drawn]] = {}
     for each in found:
         members = [scenery.pieces[piece] for piece in scenery.objects[each.object]]
         groups.setdefault((each.labels, min(members, key=lambda piece: rank[piece.seat]).region), []).append(each)
@@ -150,8 +141,10 @@ def _as_regions(
         if polygons:
             same = (p for p in scenery.objects[lead.object] if np.array_equal(scenery.masks[p], mask))
             points = next((regions[piece].points for piece in same), b"")
-        seats = {scenery.pieces[piece].seat for each in group for piece in scenery.objects[each.object]}
-        agreements = [each.agreement for each in group if each.agreement is not None]
-        agreement = sum(agreements) / len(agreements) if agreements else None
+        own = [
+            (scenery.pieces[p], len(scenery.objects[e.object]) - 1) for e in group for p in scenery.objects[e.object]
+        ]
+        seats, pairs = {piece.seat for piece, _ in own}, sum([others for _, others in own])
+        agreement = sum([piece.overlap for piece, _ in own]) / pairs if pairs else None
         shapes.append(Shape(labels, mask, lead.object, sorted(seats), agreement, points))
     return shapes
