@@ -37,6 +37,8 @@ class Control(Struct, frozen=True, kw_only=True):
     """The tag of the object that it labels, in lower case: image, text, audio and so on."""
     data_key: str = ""
     """Where the task's data holds that object; dots lead into nested data."""
+    time_format: str | None = None
+    """How a time series spells its times."""
     options: tuple[Option, ...] = ()
     conditions: tuple[Condition, ...] = ()
     attributes: Mapping[str, str] = {}
@@ -78,6 +80,7 @@ def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple
                 to_name=attributes["toname"],
                 object_tag=target.tag.lower(),
                 data_key=source[1:] if source.startswith("$") else "",
+                time_format=about.get("timeformat"),
                 options=tuple(_options(element, ())),
                 conditions=conditions,
                 attributes=attributes,
