@@ -7,6 +7,7 @@ _NAMES = {
     "errors": ("InputError",),
     "settings": ("Settings",),
     "notebook": ("Outcome", "analyze"),
+    "stats.label_model.table": ("vote_labels",),
     "stats.tables": (
         "accuracies",
         "cohen_kappa",
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from labelquorum.notebook import Outcome as Outcome
     from labelquorum.notebook import analyze as analyze
     from labelquorum.settings import Settings as Settings
+    from labelquorum.stats.label_model.table import vote_labels as vote_labels
     from labelquorum.stats.tables import accuracies as accuracies
     from labelquorum.stats.tables import cohen_kappa as cohen_kappa
     from labelquorum.stats.tables import error_bounds as error_bounds

@@ -18,8 +18,9 @@ class Reopen(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     budget: Annotated[int, Meta(ge=0)]
     """Extra annotations that the whole project may ask for."""
-    below: Share = 0.9
-    max_votes: Annotated[int, Meta(ge=2)] = 5
+    below: Share = 0.8
+    max_votes: Annotated[int, Meta(ge=2)] = 7
+    """These two saved the most annotations in benchmarks/accuracy_reopen.py."""
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -20,7 +20,7 @@ from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.evidence import Classes, Evidence
 from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.label_model.decide import decide, with_chances
-from labelquorum.stats.label_model.fit import fit_labels
+from labelquorum.stats.label_model.fit import MOST_CLASSES, fit_labels
 from labelquorum.stats.label_model.votes import Votes
 
 Picks = tuple[Path, ...]
@@ -62,7 +62,9 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
 
     @property
     def method(self) -> str:
-        return self.settings.label_method
+        method = self.settings.label_method
+        matrices = self._fixed_classes and len(self._options.paths) <= MOST_CLASSES
+        return method if matrices or method == "majority" else "weighted vote"
 
     def read(self, results: Sequence[Result], scene: Scene) -> Path | None:
         path = only_answer(results, self._memory, scene)

@@ -31,10 +31,6 @@ class DateKind(ChoiceKind):
     name = "date"
     _fixed_classes = False
 
-    @property
-    def method(self) -> str:
-        return "majority" if self.settings.label_method == "majority" else "weighted vote"
-
     def evidence(self, items: Sequence[ChoiceItem], model: Choosers) -> Evidence:
         """In days if every vote fits the format, and else as classes."""
         evidence = super().evidence(items, model)

@@ -54,11 +54,16 @@ SetItem = Item[Chosen, Compared]
 
 
 class _Table:
-    """One yes-or-no unit for each label that somebody gave an item, and for each label in `always`."""
+    """One yes-or-no unit for each label that somebody gave an item, and for each label in `always`.
 
-    def __init__(self, items: Sequence[SetItem], annotators: Sequence[str], always: Sequence[Path] = ()) -> None:
+    With `gold`, the gold's labels are units too.
+    """
+
+    def __init__(
+        self, items: Sequence[SetItem], annotators: Sequence[str], always: Sequence[Path], *, gold: bool
+    ) -> None:
         answers = [answer for item in items for answer in item.summary.answers]
-        golds = {place: gold for place, item in enumerate(items) if (gold := item.gold) is not None}
+        golds = {place: true for place, item in enumerate(items) if gold and (true := item.gold) is not None}
         nodes = {answer: _nodes(answer) for answer in {*answers, *golds.values()}}
         self.labels = sorted(set(always).union(*nodes.values()))
         item_of_vote, annotator = rows_of(items, annotators)
@@ -121,7 +126,7 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
 
     def fit(self, items: Sequence[SetItem]) -> Taggers:
         annotators = voters_of(items)
-        table = _Table(items, annotators, self._always)
+        table = _Table(items, annotators, self._always, gold=True)
         return Taggers(annotators, fit_labels(table.votes, self.settings.label_method, table.gold, matrices=False))
 
     def merge(self, items: Sequence[SetItem], model: Taggers) -> list[Consensus]:
@@ -133,7 +138,7 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
 
     def evidence(self, items: Sequence[SetItem], model: Taggers) -> Evidence:
         annotators, task = voters_of(items), tasks_of(items)
-        table = _Table(items, annotators, self._always)
+        table = _Table(items, annotators, self._always, gold=True)
         votes, kept = table.votes, [found[0] for found in self._choose(items, model)]
         units = zip(table.item.tolist(), table.label.tolist(), strict=True)
         classes = Classes(
@@ -163,7 +168,7 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
 
     def _choose(self, items: Sequence[SetItem], model: Taggers) -> list[tuple[set[Path], float, bool, bool]]:
         """Each item's labels with their ancestors, the chance that all are right, a tie, and a change of majority."""
-        table = _Table(items, model.annotators)
+        table = _Table(items, model.annotators, (), gold=False)
         found = decide(table.votes, model.labels)
         yes = np.where(found.code == 1, found.chance, 1 - found.chance)
         wanted = found.code == 1

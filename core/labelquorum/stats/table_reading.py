@@ -36,6 +36,14 @@ def shared_units(first: ArrayLike, second: ArrayLike) -> tuple[Ints, Ints, Ints,
     return np.flatnonzero(both), code[: both.sum()], code[both.sum() :], values
 
 
+def list_votes(table: ArrayLike) -> tuple[Ints, Ints, Ints, Entries, int]:
+    """Each vote's unit, annotator and code, sorted by unit; the distinct entries; and the number of units."""
+    array, present = _read(table)
+    _, code, values = _votes(array.T, present.T)
+    unit, annotator = np.nonzero(present.T)
+    return unit, annotator, code, values, array.shape[1]
+
+
 def as_numbers(values: Entries) -> Floats:
     if values.dtype.kind not in "biuf":
         raise InputError("This figure needs an order. Give the table as numbers, with NaN or None for no vote.")

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from labelquorum.stats.number_model import fit_numbers, merge_numbers
+
+
+def measure(noises, units=300):
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 100, units)
+    return truth[:, None] + rng.normal(size=(units, len(noises))) * noises, truth
+
+
+def merged(table, **options):
+    unit, annotator = (index.ravel() for index in np.indices(table.shape))
+    model = fit_numbers(unit, annotator, table.ravel(), table.shape[1], **options)
+    return merge_numbers(unit, annotator, table.ravel(), model)
+
+
+def error(found, truth):
+    return np.abs(found - truth).mean()
+
+
+def test_precise_annotators_count_for_more():
+    table, truth = measure([1, 1, 2, 6, 6])
+    assert error(merged(table)[0], truth) < 0.6 * error(table.mean(axis=1), truth)
+
+
+def test_weights_cost_little_when_all_are_alike():
+    table, truth = measure([3, 3, 3])
+    assert error(merged(table)[0], truth) < 1.02 * error(table.mean(axis=1), truth)
+
+
+def test_a_misplaced_point_does_not_move_the_consensus():
+    table, truth = measure([1, 1, 1])
+    table[0, 0] *= 100
+    assert merged(table)[0][0] == pytest.approx(truth[0], abs=3)
+
+
+@pytest.mark.parametrize(
+    ("noises", "units", "weighted"), [([1, 9], 300, True), ([1, 2, 9], 10, True), ([1, 2, 9], 300, False)]
+)
+def test_tiny_projects_and_majority_get_the_plain_mean(noises, units, weighted):
+    table, _ = measure(noises, units)
+    assert merged(table, weighted=weighted)[0] == pytest.approx(table.mean(axis=1))
+
+
+def test_the_standard_error_is_the_size_of_the_real_errors():
+    table, truth = measure([2, 2, 2, 2])
+    found, spread = merged(table)
+    assert np.sqrt((spread**2).mean()) == pytest.approx((found - truth).std(), rel=0.15)
