@@ -18,6 +18,7 @@ from labelquorum.report.trend import last_votes, trend
 from labelquorum.report.verdict import findings
 from labelquorum.report.wording import encodable
 from labelquorum.stats.describe import describe
+from labelquorum.stats.evidence import Classes
 from labelquorum.stats.intervals import ROUNDING
 
 
@@ -63,6 +64,7 @@ def _controls(analysis: Analysis) -> dict[str, ControlReport]:
             **msgspec.structs.asdict(figures),
             kind=kind.name,
             method=kind.method,
+            absent=_absent(evidence.classes),
             tasks=len(verdicts),
             mean_score=sum(verdict.score for verdict in verdicts.values()) / len(verdicts) if verdicts else None,
             ties=sum(verdict.tie for verdict in verdicts.values()),
@@ -73,6 +75,12 @@ def _controls(analysis: Analysis) -> dict[str, ControlReport]:
             models=model_scores(analysis, name, items),
         )
     return controls
+
+
+def _absent(classes: Classes | None) -> str | None:
+    if classes is None or classes.absent is None or classes.group is not None:
+        return None
+    return classes.names[classes.absent]
 
 
 def _counts(analysis: Analysis, people: Sequence[Annotator]) -> Counts:

@@ -7,9 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelquorum.report.model import Annotator, ControlReport
-from labelquorum.report.wording import counted, percent, quoted
+from labelquorum.report.wording import percent, quoted
 from labelquorum.results.ballots import MODEL, UNNAMED
-from labelquorum.stats.figures import AnnotatorFigures
+from labelquorum.stats.figures import AnnotatorFigures, Mistake
 from labelquorum.stats.flags import surprising
 
 # Gaps that are worth a conversation: in reliability, and in how often one label is given for another.
@@ -50,7 +50,7 @@ def _advice(control: ControlReport) -> Iterator[tuple[str, float, str]]:
             yield own.name, gap * own.tasks, f"{own.flags[0].name.capitalize()}. {own.flags[0].evidence}"
         elif behind:
             standing = f"Reliability {percent(rated[own.name])}, against a typical {percent(typical)}."
-            yield own.name, gap * own.tasks, f"{standing} {habit or _main_mistake(own)}".strip()
+            yield own.name, gap * own.tasks, f"{standing} {habit or _main_mistake(own, control)}".strip()
         elif habit and own.name in rated:
             yield own.name, gap * own.tasks, habit
 
@@ -68,24 +68,33 @@ def _habits(control: ControlReport) -> list[str]:
             cell = codes[own.mistakes[0].others_said], codes[own.mistakes[0].said]
             given = {column: count for row, column, count in own.confusion if row == cell[0]}
             total, made = sum(given.values()), given.get(cell[1], 0.0)
-            if min(total, team_rows[cell[0]] - total) >= _ENOUGH_TASKS:
+            # Objects that nobody marked are not seen, so a rate of extra objects would mean nothing.
+            if (
+                own.mistakes[0].others_said != control.absent
+                and min(total, team_rows[cell[0]] - total) >= _ENOUGH_TASKS
+            ):
                 chances[place], shares[place] = total, made / total
                 usual[place] = (team.get(cell, made) - made) / (team_rows[cell[0]] - total)
     habitual = (shares - usual >= _HABIT) & surprising(chances.astype(np.int64), shares, usual.clip(0, 1))
     return [
-        f"Says {quoted(own.mistakes[0].said)} for {percent(shares[place])} of what the others call "
-        f"{quoted(own.mistakes[0].others_said)}; colleagues do so for {percent(usual[place])}."
+        f"{_deed(own.mistakes[0], control)} {percent(shares[place])} of the time; colleagues {percent(usual[place])}."
         if habitual[place]
         else ""
         for place, own in enumerate(control.annotators)
     ]
 
 
-def _main_mistake(own: AnnotatorFigures) -> str:
-    if own.mistakes:
-        mistake = own.mistakes[0]
-        times = counted(mistake.count, "time")
-        return f"Said {quoted(mistake.said)} where the others said {quoted(mistake.others_said)} {times}."
+def _deed(mistake: Mistake, control: ControlReport) -> str:
+    if mistake.said == control.absent:
+        return f"Missed {quoted(mistake.others_said)}"
+    if mistake.others_said == control.absent:
+        return f"Marked {quoted(mistake.said)} where the others saw nothing"
+    return f"Said {quoted(mistake.said)} where the others said {quoted(mistake.others_said)}"
+
+
+def _main_mistake(own: AnnotatorFigures, control: ControlReport) -> str:
+    if own.mistakes and own.mistakes[0].count > 1:
+        return f"{_deed(own.mistakes[0], control)} {own.mistakes[0].count:,} times."
     bias = own.bias
     if bias and bias.value and (bias.low or 0) * (bias.high or 0) > 0:
         return f"Answers {abs(bias.value):.3g} {'higher' if bias.value > 0 else 'lower'} than the others."

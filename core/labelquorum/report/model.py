@@ -55,6 +55,8 @@ class Gold(Struct, frozen=True, kw_only=True):
 class ControlReport(ControlFigures, frozen=True, kw_only=True):
     kind: str
     method: str
+    absent: str | None
+    """For regions: the class that stands for an object that was not marked."""
     tasks: int
     """That have a vote on this control."""
     mean_score: float | None

@@ -12,7 +12,7 @@ from labelquorum.pipeline.analysis import Analysis
 from labelquorum.report.cases import case_of
 from labelquorum.report.model import Annotator, ControlReport, Report, Trend
 from labelquorum.report.tasks import is_single_vote, needs_review, task_by_id, task_link
-from labelquorum.stats.figures import AnnotatorFigures, Flag, Forecast, Mistake, PairFigures, Statistic
+from labelquorum.stats.figures import AnnotatorFigures, Flag, Forecast, Measure, Mistake, PairFigures, Statistic
 
 # Tasks shown in full, and their bytes: more than anyone reviews in a day, in a file that can still be mailed.
 _QUEUE_TASKS, _QUEUE_BYTES = 500, 1_500_000
@@ -60,7 +60,9 @@ class AnnotatorView(Struct, frozen=True, kw_only=True, gc=False):
 class ControlView(Struct, frozen=True, kw_only=True):
     name: str
     agreement: Figure | None
-    alpha: Figure | None
+    absent: str | None
+    meanings: list[tuple[str, str]]
+    """Of the annotators' figures that are particular to this kind of answer."""
     labels: list[tuple[str, Figure]]
     label_count: int
     distribution: Sequence[int]
@@ -146,7 +148,8 @@ def _control(name: str, control: ControlReport, shown: dict[str, int]) -> Contro
     return ControlView(
         name=name,
         agreement=_figure(control.agreement.pairwise),
-        alpha=_figure(control.agreement.krippendorff_alpha),
+        absent=control.absent,
+        meanings=sorted({(_title(m), m.meaning) for own in control.annotators for m in own.measures}),
         labels=sorted(labels, key=lambda entry: entry[1].value),
         label_count=len(rated),
         distribution=control.distribution,
@@ -168,7 +171,7 @@ def _annotator(own: AnnotatorFigures, control: ControlReport) -> AnnotatorView:
             others.append((f"Cost-wise accuracy, {accuracy.basis}", accuracy.cost_wise, True))
     if control.gold:
         others.append(("Similarity to gold", control.gold.annotators.get(own.name), True))
-    others += [(measure.name.replace("_", " "), measure.statistic, False) for measure in own.measures]
+    others += [(_title(measure), measure.statistic, False) for measure in own.measures]
     return AnnotatorView(
         name=own.name,
         tasks=own.tasks,
@@ -183,6 +186,10 @@ def _annotator(own: AnnotatorFigures, control: ControlReport) -> AnnotatorView:
         worst_tasks=own.worst_tasks[:_EXAMPLES],
         flags=own.flags,
     )
+
+
+def _title(measure: Measure) -> str:
+    return measure.name.replace("_", " ")
 
 
 def _confusion(counts: Sequence[tuple[int, int, float]], classes: Sequence[str]) -> Matrix | None:

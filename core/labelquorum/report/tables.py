@@ -19,7 +19,7 @@ Cell = str | float | None
 Rows = Iterator[Sequence[Cell]]
 
 # A spreadsheet runs a cell that starts like this, unless it is only a number with a sign.
-_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)([\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?(e[+-]?\d+)?\Z)([\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _DECIMALS = 4
 _BASES = {"estimated": "estimated", "against gold": "gold"}
 

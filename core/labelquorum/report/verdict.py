@@ -129,13 +129,16 @@ def _confusion(controls: Mapping[str, ControlReport]) -> Finding:
             pair = control.confused_pairs[0]
             share = f"{percent(pair.share)} of all disagreements{_on(name, controls)}"
             names = f"{quoted(pair.first)} and {quoted(pair.second)}"
+            if control.absent in (pair.first, pair.second):
+                label = pair.second if pair.first == control.absent else pair.first
+                names = f"{quoted(label)}: marked or not"
             used = len({given for _, given, _ in control.confusion})
             if used > 2 and pair.share * math.comb(used, 2) < _STANDS_OUT:
-                return Finding("No pair stands out", f"Even the most confused, {names}, make up only {share}.")
+                return Finding("No pair stands out", f"The top one, {names}, makes up only {share}.")
             extent = (
-                f"No other pair splits the votes{_on(name, controls)}"
+                f"No other choice of label splits the votes{_on(name, controls)}"
                 if pair.share == 1
-                else f"This pair makes up {share}"
+                else f"This makes up {share}"
             )
             return Finding(names, f"{extent}. A rule in the instructions may settle it.")
     if any(control.error_bounds.lower is not None for control in controls.values()):
@@ -158,6 +161,8 @@ def _more_votes(controls: Mapping[str, ControlReport]) -> Finding:
     sentence = forecast.sentence
     if len(controls) > 1:
         sentence = f"On {quoted(name)}: {sentence}"
+    if controls[name].absent is not None:
+        sentence += " This counts objects and labels, not how exact their edges are."
     if accuracy[now] >= (forecast.target or 1):
         return Finding("No, the target is met", sentence)
     if more is None:

@@ -108,9 +108,9 @@ def test_a_pair_with_few_shared_tasks_shows_its_count_and_no_colour(page, show):
 @pytest.mark.parametrize("case", ["boxes", "brush"])
 def test_outlines_are_drawn_over_the_image_that_label_studio_serves(page, show, case):
     page.route(f"{STUDIO}/static/samples/*", lambda route: route.fulfill(body=PICTURE, content_type="image/svg+xml"))
-    show(connected(analysis_of(CASES[case].config, CASES[case].tasks(12)), STUDIO))
     with page.expect_response(f"{STUDIO}/static/samples/sample.jpg"):
-        view = open_first_task(page)
+        show(connected(analysis_of(CASES[case].config, CASES[case].tasks(12)), STUDIO))
+    view = open_first_task(page)
     expect(view.locator(".drawing image")).to_be_visible()
     expect(view.locator("g[data-role=consensus]")).to_be_visible()
     expect(view.locator("g[data-role=vote]:visible")).to_have_count(3)

@@ -43,13 +43,13 @@ def test_the_page_shows_an_uploaded_image_and_its_link_opens_the_task(studio, pa
     # The browser sends its login only from a page of the same site, as the backend's is.
     page.route(f"{studio.url}/report", lambda route: route.fulfill(body=html, content_type="text/html"))
     log_in(page, studio)
-    page.goto(f"{studio.url}/report")
-    with page.expect_response("**/data/upload/**") as image:
-        page.locator("#queue-table tbody button").first.click()
-    assert image.value.ok
+    with page.expect_response("**/data/upload/**") as response:
+        page.goto(f"{studio.url}/report")
+    assert response.value.ok
+    page.locator("#queue-table tbody button").first.click()
+    view = page.locator("#task-view")
+    image = view.locator("image").get_attribute("href").removeprefix(studio.url)
     screenshot(page, "report-polygons")
-    page.goto(page.locator("#task-view").get_by_role("link").get_attribute("href"))
-    expect(page.locator(f"img[src*='{image.value.url.rpartition('/')[2]}']").first).to_be_attached()
-    expect(
-        page.get_by_role("button", name="Update").or_(page.get_by_role("button", name="Submit")).first
-    ).to_be_visible()
+    page.goto(view.get_by_role("link").get_attribute("href"))
+    expect(page.locator(".lsf-editor")).to_be_visible()
+    assert page.evaluate("Htx.task.dataObj.image") == image

@@ -95,6 +95,7 @@ def converted(case, form, folder):
         one["data"] = {key: f"{one['id']}.jpg" if key == "image" else value for key, value in one["data"].items()}
     analysis = analysis_of(CASES[case].config, tasks)
     write_outputs(analysis, folder / "out")
+    (folder / "converted").mkdir()
     converter = Converter(CASES[case].config, str(folder), download_resources=False)
     converter.convert(str(folder / "out" / "dataset.json"), str(folder / "converted"), form, is_dir=False)
     return sum(len(merged.result) for merged in analysis.merged.values())

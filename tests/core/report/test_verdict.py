@@ -2,6 +2,7 @@ import pytest
 
 from labelquorum.report.wording import percent
 from tests.core.report.projects import config, report_of, team, vote, voted
+from tests.support.simulated import CASES
 
 
 @pytest.mark.parametrize(("slips", "grade"), [(0.02, "good"), (0.14, "fair"), (0.5, "poor")])
@@ -40,20 +41,30 @@ def test_the_weakest_control_sets_the_grade():
 def test_coaching_names_the_person_and_the_habit():
     report = report_of(team())
     assert report.verdict.coaching.answer == report.annotators[0].name == "dee"
-    assert "Says “Cat” for" in report.verdict.coaching.detail
-    assert "of what the others call “Dog”" in report.verdict.coaching.detail
+    assert "Said “Cat” where the others said “Dog”" in report.verdict.coaching.detail
     assert report.verdict.confusion.answer == "“Cat” and “Dog”"
 
 
 def test_a_habit_on_a_rare_label_is_found_though_it_hardly_moves_reliability():
     report = report_of(voted(*["Cat Cat Cat Cat", "Dog Dog Dog Dog"] * 250, *["Bird Bird Bird Cat"] * 25))
     assert [person.name for person in report.annotators if person.coaching] == ["dee"]
-    assert "call “Bird”" in report.verdict.coaching.detail
+    assert "said “Bird”" in report.verdict.coaching.detail
 
 
 def test_disagreement_that_is_spread_evenly_blames_no_pair():
     report = report_of(voted(*["Cat Cat Dog", "Dog Dog Bird", "Bird Bird Cat"] * 10))
     assert report.verdict.confusion.answer == "No pair stands out"
+
+
+def test_an_object_that_was_not_marked_is_called_missed():
+    case = CASES["polygons"]
+    tasks = case.tasks(40, votes=4, annotators=4)
+    for annotation in (annotation for one in tasks for annotation in one["annotations"]):
+        if annotation["completed_by"] == 4:
+            annotation["result"] = [r for r in annotation["result"] if r["value"]["polygonlabels"] != ["Bird"]]
+    verdict = report_of(tasks, case.config).verdict
+    assert "Missed “Bird”" in verdict.coaching.detail
+    assert verdict.confusion.answer == "“Bird”: marked or not"
 
 
 def test_an_even_team_needs_no_coaching():

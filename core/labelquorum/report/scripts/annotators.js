@@ -11,14 +11,11 @@ function duration(seconds) {
   return seconds < 120 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${Math.round(seconds / 60)} min`;
 }
 
-const tile = (title, value, aside) =>
-  h(
-    "div",
-    { class: "tile" },
-    h("dt", {}, title),
-    h("dd", {}, h("strong", {}, value), " ", h("span", { class: "muted" }, aside)),
-  );
-const figureTile = (title, figure, format = percent) => tile(title, format(figure?.value), interval(figure, format));
+function tile(title, figure, meaning, format = percent) {
+  const value = [h("strong", {}, format(figure?.value)), " ", h("span", { class: "muted" }, interval(figure, format))];
+  return h("div", { class: "tile" }, h("dt", {}, title), h("dd", {}, value, h("p", {}, meaning)));
+}
+
 const flagsOf = (person) => [
   ...DATA.controls.flatMap((control) => figuresOf(person, control)?.flags ?? []),
   ...person.flags,
@@ -72,9 +69,11 @@ function annotatorControl(own, control) {
     h(
       "dl",
       { class: "tiles" },
-      figureTile("Reliability", own.reliability),
-      figureTile(`Agreement (team: ${percent(control.agreement?.value)})`, own.agreement),
-      own.others.map(([title, figure, share]) => figureTile(title, figure, share ? percent : decimal)),
+      tile("Reliability", own.reliability, "Judged by the others’ votes."),
+      tile("Agreement", own.agreement, `With each colleague. The team has ${percent(control.agreement?.value)}.`),
+      own.others.map(([title, figure, share]) =>
+        tile(title, figure, control.meanings.find(([name]) => name === title)?.[1], share ? percent : decimal),
+      ),
     ),
     h(
       "div",
@@ -134,14 +133,12 @@ function annotatorTable(container) {
   const own = (person) => figuresOf(person, control.current());
   const mistakeCell = (person) => {
     const mistake = own(person)?.mistakes[0];
-    return (
-      mistake && [
-        chip(mistake.said),
-        h("span", { class: "muted" }, "for "),
-        chip(mistake.others_said),
-        h("span", { class: "muted" }, `× ${commas(mistake.count)}`),
-      ]
-    );
+    if (!mistake) return null;
+    const word = (text) => h("span", { class: "muted" }, text);
+    const times = word(`× ${commas(mistake.count)}`);
+    if (mistake.said === control.current().absent) return [word("missed "), chip(mistake.others_said), times];
+    if (mistake.others_said === control.current().absent) return [word("extra "), chip(mistake.said), times];
+    return [chip(mistake.said), word("for "), chip(mistake.others_said), times];
   };
   const flagCell = (person) => {
     const names = [...new Set(flagsOf(person).map(flagName))];

@@ -3,10 +3,10 @@
 const DASHES = [null, "7 4", "2 4"];
 
 function strokeOf(layers, layer) {
-  if (layer.role === "consensus") return { stroke: INK, "stroke-width": 3 };
+  if (layer.role === "consensus") return { stroke: INK, "stroke-width": 2.5 };
   const index = layers.filter(({ role }) => role !== "consensus").indexOf(layer);
   const dashes = DASHES[Math.floor(index / PALETTE.length) % DASHES.length];
-  return { stroke: PALETTE[index % PALETTE.length], "stroke-width": 1.75, "stroke-dasharray": dashes };
+  return { stroke: PALETTE[index % PALETTE.length], "stroke-width": 2, "stroke-dasharray": dashes };
 }
 
 const hasOutlines = (layers) => layers.some(({ sketch }) => sketch.outlines?.length);
@@ -33,12 +33,11 @@ function boundsOf(shapes) {
   return { left, top, right, bottom };
 }
 
-/** A view box around all regions, with a margin, in the proportions of the image. */
-function closeUp({ width, height, shapes }) {
+/** A view box of 3 by 2 around all regions, with a margin. */
+function closeUp({ width, shapes }) {
   const { left, top, right, bottom } = boundsOf(shapes.flat());
-  const scale = Math.min(1, 0.05 + 1.2 * Math.max((right - left) / width, (bottom - top) / height));
-  const start = (low, high, side) => Math.min(Math.max(0, (low + high - scale * side) / 2), side * (1 - scale));
-  return [start(left, right, width), start(top, bottom, height), scale * width, scale * height];
+  const across = 0.04 * width + 1.15 * Math.max(right - left, 1.5 * (bottom - top));
+  return [(left + right - across) / 2, (top + bottom - across / 1.5) / 2, across, across / 1.5];
 }
 
 function layerGroup(layers, layer, shapes, weight) {
@@ -50,7 +49,7 @@ function layerGroup(layers, layer, shapes, weight) {
       return svg("path", { d: `M${points.join("L")}Z`, fill: "none", ...style, "stroke-width": width }, title);
     });
   // The white edge keeps a line visible on a dark photograph.
-  return svg("g", { "data-role": layer.role }, paths({ stroke: "#fff", opacity: 0.7 }, 1.5), paths(stroke, 0));
+  return svg("g", { "data-role": layer.role }, paths({ stroke: "#fff", opacity: 0.55 }, 1.5), paths(stroke, 0));
 }
 
 /** A row's small picture, or nothing if there is neither an outline nor an image. */
@@ -63,7 +62,18 @@ function thumbnail(layers, image) {
     "svg",
     { class: "drawing", viewBox: closeUp(frame).join(" "), "aria-hidden": "true" },
     image && svg("image", { href: image, width, height, preserveAspectRatio: "none", error }),
-    layers.map((layer, index) => layerGroup(layers, layer, frame.shapes[index], 0.4)),
+    layers.map((layer, index) => layerGroup(layers, layer, frame.shapes[index], 0.5)).reverse(),
+  );
+}
+
+/** Each label above its shape. A hole's outline lies inside another of its label, and gets none. */
+function labelTags(shapes, view) {
+  const size = Math.max(view[2] / 55, view[3] / 40);
+  const boxes = shapes.map((shape) => ({ label: shape.label, ...boundsOf([shape]) }));
+  const inside = (a, b) => a.left > b.left && a.right < b.right && a.top > b.top && a.bottom < b.bottom;
+  const outer = boxes.filter((box) => !boxes.some((other) => other.label === box.label && inside(box, other)));
+  return outer.map(({ label, left, right, top }) =>
+    svg("text", { x: (left + right) / 2, y: Math.max(top - size / 2, view[1] + size), "font-size": size }, label),
   );
 }
 
@@ -83,10 +93,12 @@ function scene(layers, image) {
     { class: "drawing", role: "img", "aria-label": "The outlines of each annotator and of the consensus" },
     svg("rect", { class: "frame", width, height }),
     image && svg("image", { href: image, width, height, preserveAspectRatio: "none", error: failed }),
-    groups,
+    groups.toReversed(), // the consensus on top
     tags,
   );
-  const boxes = layers.map(() => h("input", { type: "checkbox", checked: true }));
+  // An example of one person's mistake opens with their outlines and the consensus alone.
+  const focused = layers.some(({ role }) => role === "own");
+  const boxes = layers.map(({ role }) => h("input", { type: "checkbox", checked: !focused || role !== "vote" }));
   const zoom = h("input", { type: "checkbox", checked: !image });
 
   function update() {
@@ -95,14 +107,7 @@ function scene(layers, image) {
     groups.forEach((group, index) => (group.style.display = boxes[index].checked ? "" : "none"));
     // More than one layer's labels would cover each other.
     const named = shapes[boxes.findIndex((box) => box.checked)] ?? [];
-    const size = Math.max(view[2] / 55, view[3] / 40);
-    tags.replaceChildren();
-    for (const shape of named) {
-      const { left, top } = boundsOf([shape]);
-      tags.append(
-        svg("text", { x: left, y: Math.max(top - size / 2, view[1] + size), "font-size": size }, shape.label),
-      );
-    }
+    tags.replaceChildren(...labelTags(named, view));
   }
 
   const entry = (layer, index) =>
@@ -115,7 +120,7 @@ function scene(layers, image) {
         { width: 26, height: 8 },
         svg("path", { d: "M0 4H26", ...strokeOf(layers, layer), "stroke-width": 3 }),
       ),
-      h("span", { class: layer.role }, layer.name),
+      h("span", { class: layer.role, title: layer.name }, shortName(layer.name)),
       h("span", { class: "muted" }, layer.sketch.text),
     );
   const zooming = h("label", { class: "zoom" }, zoom, "Zoom to the regions");

@@ -45,7 +45,7 @@ function pairMatrix({ names, cells }) {
     drawn.set(`${first} ${second}`, heatCell(cell)).set(`${second} ${first}`, heatCell(cell));
   }
   const thin = cells.some((cell) => cell[3] < THIN);
-  const caption = `Pairs with fewer than ${THIN} shared tasks are not coloured; those with hardly any may be blank.`;
+  const caption = `Under ${THIN} shared tasks, a cell has no colour. With hardly any, it may be blank.`;
   const letters = names.map((_, index) => String.fromCharCode(65 + index));
   const rows = names.map((name, index) => `${clipped(shortName(name), 20)} · ${letters[index]}`);
   return matrixTable(rows, letters, drawn, thin && caption);
