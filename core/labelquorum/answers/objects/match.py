@@ -15,14 +15,14 @@ class Links(Struct, frozen=True, gc=False):
     similarity: Floats
 
 
-def match(voter: Ints, links: Links, least: float = 0.0) -> Ints:
+def match(voter: Ints, links: Links, least: float = 0.0, preference: Floats | None = None) -> Ints:
     """Each region's object. Objects are numbered in the order of their first regions.
 
-    Links are taken from the strongest down. One joins two groups if no voter is in both, and if the mean similarity
-    between their regions is at least `least`, which stops chains. Equal links go by position, so the regions must be
-    sorted by their content for the result not to depend on the order of the input.
+    Links are taken by falling `preference`, or else similarity. One joins two groups if no voter is in both, and if the
+    mean similarity between their regions is at least `least`, which stops chains. Equal links go by position, so the
+    regions must be sorted by their content for the result not to depend on the order of the input.
     """
-    order = np.lexsort((links.second, links.first, -links.similarity))
+    order = np.lexsort((links.second, links.first, -(links.similarity if preference is None else preference)))
     found: Ints = _join(voter, links.first, links.second, links.similarity, order, float(least))
     return found
 

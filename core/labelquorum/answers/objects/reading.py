@@ -2,21 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from labelquorum.answers.options import Options
 from labelquorum.answers.protocol import UNKNOWN_LABEL, Scene
 from labelquorum.errors import MalformedResultError
-from labelquorum.limits import MAX_IMAGE_SIDE
+from labelquorum.limits import MAX_COORDINATE, MAX_IMAGE_SIDE
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 
 Labels = tuple[str, ...]
 """A region's labels, sorted. There may be several, or none."""
 Size = tuple[int, int]
+Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 
 OTHER_SHAPE = "The annotators saw images of different shapes; their regions are compared in percent of the image"
 

@@ -1,0 +1,1 @@
+"""Stretches of text, sound, a time series or a video."""
