@@ -50,6 +50,7 @@ def test_the_page_shows_an_uploaded_image_and_its_link_opens_the_task(studio, pa
     view = page.locator("#task-view")
     image = view.locator("image").get_attribute("href").removeprefix(studio.url)
     screenshot(page, "report-polygons")
-    page.goto(view.get_by_role("link").get_attribute("href"))
-    expect(page.locator(".lsf-editor")).to_be_visible()
-    assert page.evaluate("Htx.task.dataObj.image") == image
+    with page.expect_popup() as tab:
+        view.get_by_role("link").click()
+    expect(tab.value.locator(".lsf-editor")).to_be_visible()
+    assert tab.value.evaluate("Htx.task.dataObj.image") == image

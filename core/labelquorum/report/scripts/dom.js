@@ -72,7 +72,9 @@ function showDialog(dialog, heading, actions, body) {
     h("header", {}, heading, h("div", { class: "actions" }, actions, close)),
     h("div", { class: "body" }, body),
   );
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
+  dialog.onclick = (event) => {
+    if (event.target === dialog) dialog.close();
+  };
   if (dialog.open) close.focus();
   else dialog.showModal();
   dialog.scrollTop = 0;

@@ -75,7 +75,9 @@ function showTask(id, ids = [id], person = null) {
     return h("button", { disabled: target == null, click: () => showTask(target, ids, person) }, text);
   };
   const [previous, next] = [step(-1, "← Previous"), step(1, "Next →")];
-  taskView.onkeydown = (event) => !event.altKey && { ArrowLeft: previous, ArrowRight: next }[event.key]?.click();
+  taskView.onkeydown = (event) => {
+    if (!event.altKey) ({ ArrowLeft: previous, ArrowRight: next })[event.key]?.click();
+  };
   const panel = (shown, index) =>
     h(
       "article",
