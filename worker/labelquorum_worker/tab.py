@@ -1,0 +1,70 @@
+"""The "Needs review" tab of the Data Manager."""
+
+from collections.abc import Mapping
+
+from labelquorum.settings import Settings
+from labelquorum_worker.gateway import Gateway
+from labelquorum_worker.plans import COLUMNS, REVIEW_MARK
+from labelquorum_worker.remote import View
+
+TITLE = "Needs review"
+# The Data Manager drops any mark of ours when it saves a tab, so ours is known by its title and what it filters.
+_FILTERS = {"filter:tasks:predictions_score", "filter:tasks:predictions_results"}
+_HIDDEN = (
+    "inner_id",
+    "annotations_results",
+    "annotations_ids",
+    "cancelled_annotations",
+    "total_predictions",
+    "predictions_model_versions",
+    "predictions_results",
+    "file_upload",
+    "storage_filename",
+    "created_at",
+    "updated_at",
+    "updated_by",
+    "avg_lead_time",
+    "draft_exists",
+)
+
+
+def layout(settings: Settings, score_is_ours: bool) -> dict[str, object]:
+    if score_is_ours:
+        column, rule = "predictions_score", {"operator": "less", "type": "Number", "value": settings.review_below}
+    else:
+        column, rule = "predictions_results", {"operator": "contains", "type": "String", "value": REVIEW_MARK}
+    hidden = [f"tasks:{name}" for name in (*_HIDDEN, *([] if score_is_ours else ["predictions_score"]))]
+    numbers = [f"tasks:data.{name}" for name in COLUMNS if settings.columns]
+    return {
+        "title": TITLE,
+        "type": "list",
+        "target": "tasks",
+        "filters": {"conjunction": "and", "items": [{"filter": f"filter:tasks:{column}", **rule}]},
+        "ordering": ["tasks:predictions_score"] if score_is_ours else [],
+        "hiddenColumns": {"explore": hidden, "labeling": hidden},
+        "columnsDisplayType": dict.fromkeys(numbers, "Number"),
+    }
+
+
+def put(gateway: Gateway, project: int, data: Mapping[str, object]) -> None:
+    views = gateway.views(project)
+    if ours := next(filter(_is_ours, views), None):
+        gateway.update("dm/views", ours.id, {"project": project, "data": data})
+        return
+    if not views:  # Label Studio shows its default tab only while none is saved
+        gateway.create(
+            "dm/views", {"project": project, "data": {"title": "Default", "type": "list", "target": "tasks"}}
+        )
+    gateway.create("dm/views", {"project": project, "data": data})
+
+
+def remove(gateway: Gateway, project: int) -> None:
+    for view in filter(_is_ours, gateway.views(project)):
+        gateway.delete("dm/views", view.id)
+
+
+def _is_ours(view: View) -> bool:
+    data = view.data or {}
+    items = (data.get("filters") or {}).get("items") or ()
+    columns = {item.get("filter") for item in items}
+    return data.get("title") == TITLE and bool(columns & _FILTERS)
