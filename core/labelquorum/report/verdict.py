@@ -104,7 +104,8 @@ def _review(counts: Counts, settings: Settings) -> Finding:
         return Finding("None yet", "A task can be checked once it has two votes.")
     threshold = percent(settings.review_below)
     if not counts.need_review:
-        return Finding("None", f"No task that awaits a review scores below {threshold}.{single}")
+        ties = f" A tie was broken on {counted(counts.ties, 'task')}." * bool(counts.ties)
+        return Finding("None urgently", f"No task that awaits a review scores below {threshold}.{ties}{single}")
     share = percent(counts.need_review / counts.compared)
     return Finding(
         counted(counts.need_review, "task"),

@@ -1,9 +1,10 @@
 // Regions over their image. A layer is one person's answer: { name, sketch, role }.
 
-const DASHES = [null, "7 4", "2 4"];
+const DASHES = [null, "4 5", "1 4"];
 
 function strokeOf(layers, layer) {
-  if (layer.role === "consensus") return { stroke: INK, "stroke-width": 2.5 };
+  // Dashed, so that a vote which it follows exactly still shows beneath it.
+  if (layer.role === "consensus") return { stroke: INK, "stroke-width": 2.5, "stroke-dasharray": "9 7" };
   const index = layers.filter(({ role }) => role !== "consensus").indexOf(layer);
   const dashes = DASHES[Math.floor(index / PALETTE.length) % DASHES.length];
   return { stroke: PALETTE[index % PALETTE.length], "stroke-width": 2, "stroke-dasharray": dashes };
@@ -49,7 +50,12 @@ function layerGroup(layers, layer, shapes, weight) {
       return svg("path", { d: `M${points.join("L")}Z`, fill: "none", ...style, "stroke-width": width }, title);
     });
   // The white edge keeps a line visible on a dark photograph.
-  return svg("g", { "data-role": layer.role }, paths({ stroke: "#fff", opacity: 0.55 }, 1.5), paths(stroke, 0));
+  return svg(
+    "g",
+    { "data-role": layer.role },
+    paths({ ...stroke, stroke: "#fff", opacity: 0.55 }, 1.5),
+    paths(stroke, 0),
+  );
 }
 
 /** A row's small picture, or nothing if there is neither an outline nor an image. */
