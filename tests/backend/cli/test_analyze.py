@@ -103,7 +103,8 @@ def test_a_terminal_gets_a_progress_bar(run, export, tmp_path):
 
 
 def modules_after(*arguments):
-    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import labelquorum_backend.cli as c; c.main()"
+    script = "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules)); "
+    script += "runpy.run_module('labelquorum_backend', run_name='__main__')"
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True)
     return set(done.stdout.splitlines()[-1].split())
 
