@@ -19,7 +19,7 @@ from labelquorum.stats.evidence import Classes, Evidence
 from labelquorum.stats.grouping import cross, expand
 from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.label_model.decide import decide
-from labelquorum.stats.label_model.fit import MOST_CLASSES, fit_labels
+from labelquorum.stats.label_model.fit import FEWEST_UNITS, MOST_CLASSES, fit_labels
 from labelquorum.stats.label_model.votes import Votes
 
 Chosen = tuple[Path, ...]
@@ -127,7 +127,15 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
     def fit(self, items: Sequence[SetItem]) -> Taggers:
         annotators = voters_of(items)
         table = _Table(items, annotators, self._always, gold=True)
-        return Taggers(annotators, fit_labels(table.votes, self.settings.label_method, table.gold, matrices=False))
+        votes, gold = table.votes, table.gold
+        if len(self._always) < 2:
+            # Disputed labels alone would make the team look random. Each is paired with one that nobody gave.
+            unit, code = np.r_[votes.unit, votes.unit + votes.units], np.r_[votes.code, np.zeros_like(votes.code)]
+            votes = Votes(unit, np.tile(votes.annotator, 2), code, votes.annotators, 2)
+            gold = None if gold is None else np.r_[gold, np.minimum(gold, 0)]
+        tiny = sum(len(item.voters) > 1 for item in items) < FEWEST_UNITS
+        method = "majority" if tiny else self.settings.label_method
+        return Taggers(annotators, fit_labels(votes, method, gold, matrices=False))
 
     def merge(self, items: Sequence[SetItem], model: Taggers) -> list[Consensus]:
         return [self._consensus(item, *found) for item, found in zip(items, self._choose(items, model), strict=True)]
@@ -167,7 +175,7 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
         return tuple(sorted(set(map(self._options.path, (chosen,) if isinstance(chosen, str) else chosen))))
 
     def _choose(self, items: Sequence[SetItem], model: Taggers) -> list[tuple[set[Path], float, bool, bool]]:
-        """Each item's labels with their ancestors, the chance that all are right, a tie, and a change of majority."""
+        """Each item's labels with their ancestors, the least sure one's chance, a tie, and a change of majority."""
         table = _Table(items, model.annotators, (), gold=False)
         found = decide(table.votes, model.labels)
         yes = np.where(found.code == 1, found.chance, 1 - found.chance)
@@ -224,12 +232,8 @@ def _settle(
                 tie = tie or (len(ranked) > 1 and ranked[0][0] == ranked[1][0])
                 branch = ranked[0][1]
                 kept.add(branch)
-    score = 1.0 if rows else sure
-    # A label that hangs on its branch alone repeats that branch's doubt, which counts once.
-    chances = {path: round(chance, _DIGITS) for path, chance, _, _ in rows}
-    for path, chance in chances.items():
-        if chance != chances.get(path[:-1]) or (path in kept) != (path[:-1] in kept):
-            score *= chance if path in kept else 1 - chance
+    # One wrong pick splits the vote on several labels, so their doubts are not multiplied.
+    score = min((chance if path in kept else 1 - chance for path, chance, _, _ in rows), default=sure)
     return kept, score, tie, differs
 
 

@@ -5,12 +5,11 @@ from msgspec import Struct
 
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.grouping import divide, sums
+from labelquorum.stats.label_model.fit import FEWEST_ANNOTATORS, FEWEST_UNITS
 
 # An annotator starts as average, with the weight of this many votes.
 _PRIOR_VOTES = 20
 _ROUNDS = 3
-# With fewer shared units than this, or fewer people, differences between annotators are noise.
-_FEWEST_UNITS, _FEWEST_ANNOTATORS = 20, 3
 # A vote is a slip, such as a misplaced point, if it is this many times further from its unit's median than
 # this share of the votes that miss the median are. For normal errors that is over ten standard deviations.
 _SLIP, _USUAL = 10, 0.75
@@ -28,11 +27,11 @@ class NumberModel(Struct, frozen=True):
 def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, weighted: bool = True) -> NumberModel:
     """One row per vote, sorted by unit. Without `weighted` the consensus is the plain mean."""
     weights, size = np.ones(annotators + 1), np.bincount(unit)
-    weighted = weighted and annotators >= _FEWEST_ANNOTATORS and (size > 1).sum() >= _FEWEST_UNITS
+    weighted = weighted and annotators >= FEWEST_ANNOTATORS and (size > 1).sum() >= FEWEST_UNITS
     slip = None
     middle = _median(unit, value)[unit]
     apart = np.abs(value - middle)
-    if weighted and np.count_nonzero(apart) >= _FEWEST_UNITS:
+    if weighted and np.count_nonzero(apart) >= FEWEST_UNITS:
         slip = _SLIP * float(np.quantile(apart[apart > 0], _USUAL))
         value = value.clip(middle - slip, middle + slip)
     shared = size[unit] > 1

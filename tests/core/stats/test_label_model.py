@@ -23,10 +23,10 @@ PATIENTS = """
 """
 
 
-def team(accuracies, *, units=600, classes=3, each=3, stuck=0, seed=0):
+def team(accuracies, *, units=600, classes=3, each=3, stuck=0, seed=0, shares=None):
     """Simulated votes and their truth. The first `stuck` annotators always answer 0."""
     rng = np.random.default_rng(seed)
-    truth, unit = rng.integers(classes, size=units), np.repeat(np.arange(units), each)
+    truth, unit = rng.choice(classes, units, p=shares), np.repeat(np.arange(units), each)
     annotator = rng.random((units, len(accuracies))).argsort(axis=1)[:, :each].ravel()
     wrong = (truth[unit] + rng.integers(1, classes, len(unit))) % classes
     code = np.where(rng.random(len(unit)) < np.array(accuracies)[annotator], truth[unit], wrong)
@@ -60,6 +60,11 @@ def test_the_default_beats_a_plain_vote_on_an_uneven_team(classes):
 def test_annotators_who_always_give_one_answer_are_outvoted():
     votes, truth = team([0.9] * 7, classes=2, stuck=3)
     assert accuracy(votes, truth) > accuracy(votes, truth, "majority") + 0.08
+
+
+def test_a_rare_class_needs_more_than_a_narrow_majority():
+    votes, truth = team([0.8] * 10, units=2000, classes=2, shares=[0.95, 0.05])
+    assert accuracy(votes, truth) > accuracy(votes, truth, "majority") + 0.04
 
 
 def test_lean_tells_favoured_answers_from_mere_errors():

@@ -4,15 +4,24 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.stats.arrays import Floats, Ints
-from labelquorum.stats.grouping import divide, sums
+from labelquorum.stats.grouping import divide
 from labelquorum.stats.label_model.confusions import Confusions, softmax
 from labelquorum.stats.label_model.votes import Votes
-from labelquorum.stats.label_model.weights import cell_chances, cell_support
+from labelquorum.stats.label_model.weights import cell_chances, cell_support, class_support
 
 # Errors on one task go together, so n votes tell as much as n / (1 + r (n - 1)) independent ones: Kish's design effect.
 _CORRELATION = 0.2
 # Some tasks are ambiguous, and there a class is as likely as its share of the vote, whoever gave it.
 _AMBIGUOUS = 0.4
+
+
+class Blend(Struct, frozen=True):
+    """How the default method mixes the confusions with the weighted vote."""
+
+    trust: float
+    """The confusions' share."""
+    head_start: Floats
+    """(classes,): added to each class's weight of votes."""
 
 
 class LabelModel(Struct, frozen=True):
@@ -21,8 +30,8 @@ class LabelModel(Struct, frozen=True):
     reliability: Floats
     """(annotators + 1,): settles ties."""
     confusions: Confusions | None = None
-    trust: float | None = None
-    """The share that `confusions` have in the blend with the weighted vote. Unset: they stand alone, unhedged."""
+    blend: Blend | None = None
+    """Unset: the confusions stand alone."""
 
 
 def voted_chances(votes: Votes, weights: Floats) -> Floats:
@@ -36,31 +45,25 @@ def voted_chances(votes: Votes, weights: Floats) -> Floats:
 def posterior(votes: Votes, model: LabelModel) -> Floats:
     """(units, classes): the chance of each class given the unit's votes. The model has confusions."""
     assert model.confusions is not None
-    return _blend(model, model.confusions.scores(votes), _support(votes, model), votes.size)
+    scores = model.confusions.scores(votes)
+    return _blend(model.blend, scores, class_support(votes, model.weights, len(scores)), votes.size)
 
 
 def posterior_without_each(votes: Votes, model: LabelModel) -> Floats:
     """(votes, classes): the chance of each class given the unit's other votes. The model has confusions."""
     assert model.confusions is not None
     scores = model.confusions.scores(votes).take(votes.unit, axis=1) - model.confusions.of_votes(votes)
-    support = _support(votes, model).take(votes.unit, axis=1)
+    support = class_support(votes, model.weights, len(scores)).take(votes.unit, axis=1)
     support[votes.code, np.arange(len(votes.code))] -= model.weights[votes.annotator]
-    return _blend(model, scores, support, np.maximum(votes.size - 1, 1)[votes.unit])
+    return _blend(model.blend, scores, support, np.maximum(votes.size - 1, 1)[votes.unit])
 
 
-def _support(votes: Votes, model: LabelModel) -> Floats:
-    """(classes, units): the weight of the votes for each."""
-    assert model.confusions is not None
-    shape = len(model.confusions.prior), votes.units
-    cell = votes.code * votes.units + votes.unit
-    return sums(cell, model.weights[votes.annotator], shape[0] * shape[1]).reshape(shape)
-
-
-def _blend(model: LabelModel, scores: Floats, support: Floats, size: Ints) -> Floats:
-    if model.trust is None:
+def _blend(blend: Blend | None, scores: Floats, support: Floats, size: Ints) -> Floats:
+    if blend is None:
         return softmax(scores).T
     independence = _independence(size)
-    chances = model.trust * softmax(scores * independence) + (1 - model.trust) * softmax(support * independence)
+    weighted = softmax(support * independence + blend.head_start[:, None])
+    chances = blend.trust * softmax(scores * independence) + (1 - blend.trust) * weighted
     return _hedge(chances, support * divide(1.0, support.sum(axis=0)), size).T
 
 

@@ -4,16 +4,16 @@ import numpy as np
 
 from labelquorum.settings import LabelMethod
 from labelquorum.stats.arrays import Ints
-from labelquorum.stats.label_model.chances import LabelModel
+from labelquorum.stats.label_model.chances import Blend, LabelModel
 from labelquorum.stats.label_model.confusions import dawid_skene
 from labelquorum.stats.label_model.shrunk import lean, shrunk_confusions
 from labelquorum.stats.label_model.votes import Votes
-from labelquorum.stats.label_model.weights import fit_weights, team_weight, weights_of
+from labelquorum.stats.label_model.weights import fit_weights, head_start, team_weight, weights_of
 
 # Past this many classes, or entries for the whole team, confusion matrices are too large to learn and to hold.
 MOST_CLASSES, _MOST_ENTRIES = 32, 4_000_000
 # With fewer shared units than this, or fewer people, differences between annotators are noise.
-_FEWEST_UNITS, _FEWEST_ANNOTATORS = 20, 3
+FEWEST_UNITS, FEWEST_ANNOTATORS = 20, 3
 # Confusion matrices get half of the blend at this `lean`, or with this many gold units for each class.
 _HALF_LEAN, _HALF_GOLD = 0.09, 25
 # Their share is a fifth at 0.7 times that lean, and four fifths at 1.4 times.
@@ -28,12 +28,12 @@ def fit_labels(votes: Votes, method: LabelMethod, gold: Ints | None = None, *, m
     if not votes.units:
         return LabelModel(equal, equal)
     known = gold >= 0
-    can_rank = votes.annotators >= _FEWEST_ANNOTATORS or known.any()
+    can_rank = votes.annotators >= FEWEST_ANNOTATORS or known.any()
     weights = fit_weights(votes, gold) if can_rank else equal
     matrices = matrices and 2 <= votes.classes <= MOST_CLASSES and votes.annotators * votes.classes**2 <= _MOST_ENTRIES
     if method == "dawid-skene":
         return LabelModel(weights, weights, dawid_skene(votes, gold) if matrices else None)
-    if method == "majority" or not can_rank or ((votes.size > 1) | known).sum() < _FEWEST_UNITS:
+    if method == "majority" or not can_rank or ((votes.size > 1) | known).sum() < FEWEST_UNITS:
         return LabelModel(equal, weights)
     if not matrices:
         return LabelModel(weights, weights)
@@ -43,4 +43,4 @@ def fit_labels(votes: Votes, method: LabelMethod, gold: Ints | None = None, *, m
     # Plain accuracy rewards those who always give the commonest answer. Balanced accuracy does not.
     balanced = np.exp(np.einsum("kak->ka", confusions.table)).mean(axis=0)
     weights += trust * (weights_of(balanced, votes.classes) - weights)
-    return LabelModel(weights, weights, confusions, trust)
+    return LabelModel(weights, weights, confusions, Blend(trust, head_start(votes, weights)))

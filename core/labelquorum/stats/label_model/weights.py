@@ -1,9 +1,10 @@
-"""A vote in which each annotator has one weight. Time and memory do not depend on the number of classes."""
+"""A vote in which each annotator has one weight. Fitting it does not depend on the number of classes."""
 
 import numpy as np
 
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.grouping import maxima, sums
+from labelquorum.stats.label_model.confusions import softmax
 from labelquorum.stats.label_model.votes import Votes
 
 # However many classes there are, wrong votes fall on a few look-alikes.
@@ -14,6 +15,8 @@ _PRIOR_ACCURACY, _PRIOR_TEAM_VOTES = 0.8, 4
 _PRIOR_VOTES = 10
 # Nobody's vote counts against their own answer, or outvotes a whole team.
 _WEIGHT_RANGE = (0.05, 6.0)
+# Made-up units of each class, so that none is impossible.
+_PRIOR_UNITS = 2
 _ROUNDS = 8
 
 
@@ -42,6 +45,27 @@ def fit_weights(votes: Votes, gold: Ints) -> Floats:
         accuracy = (sums(votes.annotator, right * judged, people) + _PRIOR_VOTES * usual) / (seen + _PRIOR_VOTES)
         weights = weights_of(accuracy, votes.classes)
     return weights
+
+
+def head_start(votes: Votes, weights: Floats) -> Floats:
+    """(classes,): the log frequency of each true class, as far as one class dominates.
+
+    Where none does, the estimate is mostly the team's taste, and would count that twice.
+    """
+    support = class_support(votes, weights, votes.classes)
+    frequency = np.full(votes.classes, 1 / votes.classes)
+    for _ in range(_ROUNDS):
+        counts = softmax(support + np.log(frequency)[:, None]).sum(axis=1) + _PRIOR_UNITS
+        frequency = counts / counts.sum()
+    dominance = (frequency.max() * votes.classes - 1) / (votes.classes - 1)
+    start: Floats = dominance * np.log(frequency)
+    return start
+
+
+def class_support(votes: Votes, weights: Floats, classes: int) -> Floats:
+    """(classes, units): the weight of the votes for each."""
+    cell = votes.code * votes.units + votes.unit
+    return sums(cell, weights[votes.annotator], classes * votes.units).reshape(classes, votes.units)
 
 
 def cell_support(votes: Votes, weights: Floats) -> Floats:
