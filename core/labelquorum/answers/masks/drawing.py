@@ -154,10 +154,10 @@ def _polygon(value: _Value, size: Size, budget: _Budget) -> tuple[Runs, bytes]:
     if not value.points or not 3 <= len(value.points) <= MAX_POLYGON_POINTS:
         raise MalformedResultError(f"a polygon needs from 3 to {MAX_POLYGON_POINTS:,} `points`")
     points = np.fromiter(chain.from_iterable(value.points), np.float64).reshape(-1, 2)
-    corners, box = polygons.in_pixels(points, size)
-    width, height = max(box.right - box.left, 0), max(box.bottom - box.top, 0)
+    corners, box, inside = polygons.place(points, size)
+    width, height = box.right - box.left, box.bottom - box.top
     budget.spend(width * height + len(points) * (width + height))
-    return polygons.fill(corners, box), points.tobytes() if points.min() >= 0 and points.max() <= 100 else b""
+    return polygons.fill(corners, box), points.tobytes() if inside else b""
 
 
 def _joined(parts: list[Drawing], scene: Scene) -> Drawing:

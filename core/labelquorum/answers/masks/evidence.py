@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelquorum.answers.masks.drawing import Drawing
+from labelquorum.answers.masks.overlay import levels
 from labelquorum.answers.masks.summary import Summary, Survey, summarise
 from labelquorum.answers.masks.survey import objects_of, pieces_of
 from labelquorum.answers.objects.marks import name_of
@@ -41,7 +42,7 @@ def with_pixels(objects: Evidence, items: Sequence[Item[Drawing, Summary]]) -> E
         who, survey = [number[name] for name in item.voters], item.summary.survey
         if len(who) < 2 or survey is None:
             continue
-        for name, label, seat, part, whole in (*_overlap(item.summary, survey), *_structure(item.summary, survey)):
+        for name, label, seat, part, whole in (*_overlap(item.summary), *_structure(item.summary, survey)):
             if whole:
                 rows[name, label, seat is not None].append((item.task, who[seat or 0], part, whole))
 
@@ -69,9 +70,13 @@ def with_pixels(objects: Evidence, items: Sequence[Item[Drawing, Summary]]) -> E
     )
 
 
-def _overlap(summary: Summary, survey: Survey) -> Iterator[_Row]:
-    yield "pixel_error_floor", None, None, survey.dissent, survey.marked * len(summary.seats)
+def _overlap(summary: Summary) -> Iterator[_Row]:
+    voters = len(summary.seats)
     for labels, table in zip(summary.labels, summary.shared.tolist(), strict=True):
+        position, votes = levels(summary.layer(labels), np.ones(voters, np.int64))
+        pixels, votes = np.diff(position), votes[:-1]
+        minority, marked = pixels @ np.minimum(votes, voters - votes), pixels @ (votes > 0)
+        yield "pixel_error_floor", None, None, float(minority), float(voters * marked)
         pairs = [(table[i][j], table[i][i] + table[j][j]) for i, j in combinations(range(len(table)), 2)]
         pairs = [(common, summed) for common, summed in pairs if summed]
         iou = sum([common / (summed - common) for common, summed in pairs])

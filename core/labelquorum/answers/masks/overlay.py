@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Runs, Stack, kernel, stack
+from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Runs, Stack, kernel, stack, unsigned
 from labelquorum.stats.arrays import Ints
 
 # An event is a position, a mask's index and a bit for "ends", in one number that NumPy's vectorised sort can take.
@@ -55,7 +55,7 @@ def _events(edges: Ints, offsets: Ints) -> Ints:
     events = np.empty(len(edges), np.int64)
     for mask in range(len(offsets) - 1):
         for i in range(offsets[mask], offsets[mask + 1]):
-            events[i] = edges[i] << _INDEX_BITS | mask << 1 | i & 1
+            events[unsigned(i)] = edges[unsigned(i)] << _INDEX_BITS | mask << 1 | i & 1
     return events
 
 
@@ -64,10 +64,10 @@ def _sweep(events: Ints, weights: Ints) -> tuple[Ints, Ints]:
     position, level = np.empty(len(events), np.int64), np.empty(len(events), np.int64)
     count, total, last = 0, 0, -(1 << 62)
     for event in events:
-        total += weights[(event & ((1 << _INDEX_BITS) - 1)) >> 1] * (1 - 2 * (event & 1))
+        total += weights[unsigned((event & ((1 << _INDEX_BITS) - 1)) >> 1)] * (1 - 2 * (event & 1))
         count += event >> _INDEX_BITS != last
         last = event >> _INDEX_BITS
-        position[count - 1], level[count - 1] = last, total
+        position[unsigned(count - 1)], level[unsigned(count - 1)] = last, total
     return position[:count], level[:count]
 
 
@@ -76,7 +76,7 @@ def _at_least(position: Ints, level: Ints, threshold: int) -> Runs:
     runs = np.empty(len(position) + 1, np.int64)
     count = 0
     for i in range(len(position)):
-        runs[count] = position[i]
+        runs[unsigned(count)] = position[i]
         count += (level[i] >= threshold) != (count & 1)
     return runs[:count]
 
@@ -93,11 +93,11 @@ def shared(first: Runs, second: Runs) -> int:
         return 0
     i, j, total = _skip(first, second[0]), _skip(second, first[0]), 0
     while i + 1 < len(first) and j + 1 < len(second):
-        one, other = first[np.uint64(i + 1)], second[np.uint64(j + 1)]
-        total += max(min(one, other) - max(first[np.uint64(i)], second[np.uint64(j)]), 0)
+        one, other = first[unsigned(i + 1)], second[unsigned(j + 1)]
+        total += max(min(one, other) - max(first[unsigned(i)], second[unsigned(j)]), 0)
         # Masks of one object mostly have one run in each row, so both move on when neither's next run can matter.
-        next_i = first[np.uint64(i + 2)] if i + 2 < len(first) else other
-        next_j = second[np.uint64(j + 2)] if j + 2 < len(second) else one
+        next_i = first[unsigned(i + 2)] if i + 2 < len(first) else other
+        next_j = second[unsigned(j + 2)] if j + 2 < len(second) else one
         if next_i >= other and next_j >= one:
             i, j = i + 2, j + 2
         elif one < other:

@@ -7,7 +7,7 @@ width, and either one value to repeat (flag 1) or every value (flag 0). Four val
 
 import numpy as np
 
-from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Pixels, Runs, Size, kernel
+from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Pixels, Runs, Size, inlined, kernel, unsigned
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_MASK_RUNS, MAX_RLE_BYTES
 from labelquorum.stats.arrays import Ints
@@ -21,6 +21,14 @@ _WIDTHS = 0x237F
 _LONGEST_BLOCK = 1 << 16
 # A block's head and first value take at most 27 bits, which are read before the end of the data is checked.
 _SLACK = 8
+
+# For each character: what it adds to the number being read (4 bits), what it first multiplies that by (4 bits),
+# whether it is out of place, and whether it starts the next number.
+_FOREIGN = 1 << 8
+_CHARACTERS = np.full(256, _FOREIGN)
+_CHARACTERS[list(b"0123456789")] = 10 << 4 | np.arange(10)
+_CHARACTERS[list(b" \t\r\n")] = 1 << 4
+_CHARACTERS[ord(",")] = 1 << 9
 
 _GOOD, _NOT_BYTES, _TOO_LONG, _WRONG_HEADER, _CUT_SHORT, _OVERRUN, _TOO_RAGGED = range(7)
 _FAULTS = {
@@ -49,7 +57,7 @@ def encode(runs: Runs, size: Size) -> bytes:
 
 @kernel
 def _decode(text: bytes, start: int, end: int, width: int, height: int, longest: int, most: int) -> tuple[int, Runs]:
-    data = np.empty(min((end - start) // 2 + 1, longest) + _SLACK, np.uint8)
+    data = np.zeros(min(max(end - start, 0) // 2 + 1, longest) + _SLACK, np.uint8)
     count = _read_numbers(text, start, end, data)
     if count < 0:
         return -count, np.empty(0, np.int64)
@@ -65,31 +73,24 @@ def _read_numbers(text: bytes, start: int, end: int, data: Pixels) -> int:
     """Fill `data`, and return the count or minus the fault."""
     count = number = worst = 0
     room = len(data) - _SLACK
-    for i in range(np.uint64(start), np.uint64(end)):
-        digit = text[i] - 48
-        if 0 <= digit <= 9:
-            number = number * 10 + digit
-            worst |= number
-        elif text[i] == 44:
-            data[np.uint64(count)] = number
-            count, number = count + 1, 0
-            if count == room:
-                return -_TOO_LONG
-        elif text[i] > 32:
-            return -_NOT_BYTES
-    data[count] = number
-    data[count + 1 : count + _SLACK] = 0
+    # Numbers have one, two or three digits at random, so this loop does without branches on them.
+    for i in range(unsigned(start), unsigned(end)):
+        kind = _CHARACTERS[text[i]]
+        number = number * (kind >> 4 & 15) + (kind & 15)
+        worst |= number | kind & _FOREIGN
+        count += kind >> 9
+        if count >= room:
+            return -_TOO_LONG
+        data[unsigned(count)] = number
     return count + 1 if 0 <= worst <= 255 else -_NOT_BYTES
 
 
-@kernel
+@inlined
 def _bits(data: Pixels, at: int) -> int:
     """At least 33 bits from bit `at` on, as the top of a 40-bit number."""
-    i, one = np.uint64(at >> 3), np.uint64(1)
     word = 0
-    for _ in range(5):
-        word = word << 8 | np.int64(data[i])  # type: ignore[assignment]
-        i += one
+    for i in range(5):
+        word = word << 8 | data[unsigned((at >> 3) + i)]
     return (word << (at & 7)) & ((1 << 40) - 1)
 
 
@@ -118,7 +119,7 @@ def _read_blocks(data: Pixels, count: int, values: int, changes: Ints) -> int:
             if (done + step) >> 2 > done >> 2 and (value >= OPAQUE) != (found & 1):
                 if found + 1 == len(changes):
                     return -_TOO_RAGGED
-                changes[found] = done >> 2
+                changes[unsigned(found)] = done >> 2
                 found += 1
             at, done = at + 8, done + step
     changes[found] = values >> 2

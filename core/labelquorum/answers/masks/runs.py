@@ -32,6 +32,15 @@ def kernel(function: F) -> F:
     return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inlined(function: F) -> F:
+    """A part of a kernel, which would cost more to call than to run."""
+    return cast(F, njit(inline="always", error_model="numpy")(function))
+
+
+unsigned = np.uint64
+"""An index of this type spares a kernel the test for a negative one."""
+
+
 class Stack(NamedTuple):
     """Several masks end to end, as kernels take them."""
 
@@ -60,23 +69,69 @@ def stack(masks: Sequence[Runs]) -> Stack:
     return Stack(np.concatenate([EMPTY, *masks]), np.array([0, *accumulate(map(len, masks))]))
 
 
+@kernel
 def area(runs: Runs) -> int:
-    return int((runs[1::2] - runs[::2]).sum())
+    total = 0
+    for i in range(0, len(runs) - 1, 2):
+        total += runs[i + 1] - runs[i]
+    return total
 
 
 def bounds(edges: Ints) -> Box:
     """The box around one mask or a stack's edges, which are not empty."""
-    columns = edges & COLUMN
-    return Box(int(columns.min()), int(edges.min()) >> ROW_BITS, int(columns.max()), (int(edges.max()) >> ROW_BITS) + 1)
+    return Box(*_bounds(edges))
+
+
+@kernel
+def _bounds(edges: Ints) -> tuple[int, int, int, int]:
+    left, right, first, last = ROW, 0, ROW * ROW, 0
+    for edge in edges:
+        left, right, first, last = (
+            min(left, edge & COLUMN),
+            max(right, edge & COLUMN),
+            min(first, edge),
+            max(last, edge),
+        )
+    return left, first >> ROW_BITS, right, (last >> ROW_BITS) + 1
 
 
 def from_pixels(pixels: NDArray[np.uint8] | NDArray[np.bool_], left: int = 0, top: int = 0) -> Runs:
     """`pixels` holds 0 and 1, and its corner lies at (left, top)."""
     height, width = pixels.shape
-    padded = np.zeros(height * (width + 1) + 1, np.uint8)
-    padded[1:].reshape(height, width + 1)[:, :width] = pixels
-    changes = np.flatnonzero(padded[1:] != padded[:-1])
-    return changes + changes // (width + 1) * (ROW - width - 1) + (top * ROW + left)
+    padded = canvas(width, height)
+    padded[:, :width] = pixels
+    return from_canvas(padded, left, top)
+
+
+def canvas(width: int, height: int) -> Pixels:
+    """Blank pixels to draw 1 on. Each row has blank ones to spare, up to a whole number of 8-byte words."""
+    return np.zeros((height, (width + 8) & ~7), np.uint8)
+
+
+def from_canvas(pixels: Pixels, left: int, top: int) -> Runs:
+    words, runs = pixels.view(np.int64), np.empty(4 * len(pixels) + 8, np.int64)
+    count = _scan(words, top * ROW + left, runs)
+    if count > len(runs):
+        runs = np.empty(count, np.int64)
+        _scan(words, top * ROW + left, runs)
+    return runs[:count]
+
+
+@kernel
+def _scan(words: Ints, corner: int, runs: Runs) -> int:
+    """Count the edges, and write those that fit. Eight pixels like the one before them are passed at once."""
+    count = same = 0
+    for y in range(words.shape[0]):
+        for x in range(words.shape[1]):
+            word = words[y, x]
+            if word == same:
+                continue
+            for pixel in range(8):
+                if count < len(runs):
+                    runs[unsigned(count)] = corner + y * ROW + 8 * x + pixel
+                count += (word >> 8 * pixel ^ count) & 1
+            same = 0x0101010101010101 * (count & 1)
+    return count
 
 
 def to_pixels(runs: Runs, box: Box) -> Pixels:
@@ -90,7 +145,8 @@ def _paint(runs: Runs, left: int, top: int, right: int, bottom: int) -> Pixels:
     for i in range(0, len(runs) - 1, 2):
         y = runs[i] >> ROW_BITS
         if top <= y < bottom:
-            pixels[y - top, max((runs[i] & COLUMN) - left, 0) : max((runs[i + 1] & COLUMN) - left, 0)] = 1
+            for x in range(max(runs[i] & COLUMN, left), min(runs[i + 1] & COLUMN, right)):
+                pixels[unsigned(y - top), unsigned(x - left)] = 1
     return pixels
 
 
@@ -134,9 +190,9 @@ def _pack(runs: Runs) -> Pixels:
         number = ((across << 1) ^ (across >> 63)) << 2 | min(down, 3)
         for _ in range(1 + (down >= 3)):
             while number >= 128:
-                packed[size] = number & 127 | 128
+                packed[unsigned(size)] = number & 127 | 128
                 size, number = size + 1, number >> 7
-            packed[size] = number
+            packed[unsigned(size)] = number
             size, number = size + 1, down
     return packed[:size]
 
@@ -148,7 +204,7 @@ def _unpack(packed: bytes, cuts: Ints) -> tuple[Ints, Ints]:
     for mask in range(len(cuts) - 1):
         before = last = number = shift = 0
         far = False
-        for i in range(cuts[mask], cuts[mask + 1]):
+        for i in range(unsigned(cuts[mask]), unsigned(cuts[mask + 1])):
             number |= (packed[i] & 127) << shift
             if packed[i] >= 128:
                 shift += 7
@@ -160,7 +216,7 @@ def _unpack(packed: bytes, cuts: Ints) -> tuple[Ints, Ints]:
                 far = number & 3 == 3
             number = shift = 0
             if not far:
-                edges[count] = before
+                edges[unsigned(count)] = before
                 count, before, last = count + 1, last, before
         count -= count & 1
         offsets[mask + 1] = count

@@ -26,10 +26,6 @@ class Survey(Struct, frozen=True, array_like=True, gc=False):
     """(pieces, 4): the last fields of `survey.Piece`."""
     covers: NDArray[np.int32]
     """(pairs, 2): a piece, and a piece of another object that covers it, whose annotator did not draw it apart."""
-    dissent: int
-    """Over the pixels that anyone marked with a label: the votes of the minority."""
-    marked: int
-    """The number of those pixels."""
 
 
 class Summary(Struct, frozen=True, array_like=True, gc=False):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from labelquorum.answers.masks.overlay import levels, measure, neighbours
-from labelquorum.answers.masks.runs import Runs, Stack, kernel, unpack
+from labelquorum.answers.masks.overlay import measure, neighbours
+from labelquorum.answers.masks.runs import Runs, kernel, unpack
 from labelquorum.answers.masks.summary import Summary, Survey
 from labelquorum.answers.masks.topology import pieces
 from labelquorum.answers.objects.marks import marks_of
@@ -60,7 +60,7 @@ def main_objects(found: list[Piece]) -> dict[int, int]:
 def masks_of(summary: Summary, survey: Survey) -> list[Runs]:
     """The pieces' pixels."""
     regions = unpack([region.runs for region in summary.regions])
-    return (regions if survey.whole else pieces(regions).masks).masks()
+    return (regions if len(survey.pieces) == len(regions.offsets) - 1 else pieces(regions).masks).masks()
 
 
 def take_survey(summary: Summary, whole: bool) -> Survey:
@@ -92,7 +92,7 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
     )
     apart = near[found[first] != found[second]]
     covers = _covers(apart, seat, found, areas, label) if len(apart) else np.empty((0, 2), np.int32)
-    return Survey(whole, marks, table, covers, *_dissent([summary.layer(labels) for labels in summary.labels]))
+    return Survey(whole, marks, table, covers)
 
 
 @kernel
@@ -135,14 +135,3 @@ def _covers(apart: Ints, seat: Ints, found: Ints, areas: Ints, label: Ints) -> N
     piece, cover = piece[inside], cover[inside]
     drawn_apart = np.isin(found[piece] << 32 | seat[cover], found << 32 | seat)
     return np.column_stack((piece, cover))[~drawn_apart].astype(np.int32)
-
-
-def _dissent(layers: list[Stack]) -> tuple[int, int]:
-    dissent = marked = 0
-    for layer in layers:
-        voters = len(layer.offsets) - 1
-        position, level = levels(layer, np.ones(voters, np.int64))
-        pixels = np.bincount(level[:-1], position[1:] - position[:-1], voters + 1).tolist()
-        dissent += int(sum([min(votes, voters - votes) * pixels[votes] for votes in range(1, voters)]))
-        marked += int(sum(pixels[1:]))
-    return dissent, marked

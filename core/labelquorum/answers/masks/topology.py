@@ -12,6 +12,7 @@ from labelquorum.answers.masks.runs import (
     Stack,
     bounds,
     from_pixels,
+    inlined,
     kernel,
     stack,
     to_pixels,
@@ -43,7 +44,7 @@ def structure(mask: Runs) -> Structure:
     return Structure(len(holes), sum(holes))
 
 
-@kernel
+@inlined
 def _root(parent: Ints, run: int) -> int:
     while parent[run] != run:
         parent[run] = parent[parent[run]]
