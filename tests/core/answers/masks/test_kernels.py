@@ -1,0 +1,126 @@
+"""Each operation on runs gives what the obvious operation on pixels gives."""
+
+import cv2
+import numpy as np
+import pytest
+
+from labelquorum.answers.masks import layers, overlay, runs, topology
+from labelquorum.answers.masks.runs import Box, from_pixels, stack
+from labelquorum.answers.masks.smoothing import smoothed_vote
+from tests.support.masks import dense, noise, pieces_and_holes
+
+
+def cases(count, trials=150):
+    rng = np.random.default_rng(count)
+    for _ in range(trials):
+        masks = noise(rng, count)
+        yield rng, masks, stack([from_pixels(mask) for mask in masks])
+
+
+def is_mask(found, mask):
+    """Equal arrays, so that the runs are also sorted, apart and not empty."""
+    return np.array_equal(found, from_pixels(mask))
+
+
+def test_runs_start_and_end_where_the_pixels_change():
+    for _, (mask,), stacked in cases(1):
+        y, x = np.nonzero(np.diff(np.pad(mask, ((0, 0), (1, 1))), axis=1))
+        assert np.array_equal(stacked.edges, y * runs.ROW + x)
+        assert np.array_equal(dense(stacked.edges, mask.shape), mask)
+        assert runs.area(stacked.edges) == mask.sum()
+
+
+def test_packing_loses_nothing_even_across_the_largest_image():
+    far = np.array([0, 65_535, 3 * runs.ROW + 7, 3 * runs.ROW + 8, 65_534 * runs.ROW, 65_534 * runs.ROW + 65_535])
+    for _, _, stacked in cases(3):
+        masks = [*stacked.masks(), runs.EMPTY, far]
+        assert all(map(np.array_equal, runs.unpack([runs.pack(mask) for mask in masks]).masks(), masks))
+
+
+def test_a_packed_disc_takes_about_a_byte_for_each_edge():
+    disc = from_pixels(cv2.circle(np.zeros((2000, 2000), np.uint8), (1000, 1000), 900, 1, -1))
+    assert len(runs.pack(disc)) < 1.05 * len(disc)
+
+
+def test_clipping_and_rescaling():
+    for rng, (mask,), stacked in cases(1):
+        kept = np.zeros_like(mask)
+        kept[3:20, 5:17] = mask[3:20, 5:17]
+        assert is_mask(runs.clipped(stacked.edges, Box(5, 3, 17, 20)), kept)
+        new = tuple(rng.integers(1, 70, 2).tolist())
+        y, x = ((2 * np.arange(n) + 1) * old // (2 * n) for n, old in zip(new, mask.shape, strict=True))
+        assert is_mask(runs.rescaled(stacked.edges, mask.shape[::-1], new[::-1]), mask[np.ix_(y, x)])
+
+
+def test_overlays():
+    for rng, masks, stacked in cases(4):
+        weights, each = rng.integers(1, 5, 4), stacked.masks()
+        assert is_mask(overlay.levels(stacked, weights).at_least(5), np.tensordot(weights, masks, 1) >= 5)
+        assert is_mask(layers.majority(stacked), np.sum(masks, axis=0) >= 2)
+        assert is_mask(overlay.without(each[0], each[1]), masks[0] & ~masks[1])
+        assert overlay.intersections(stacked).tolist() == [[(a & b).sum() for a in masks] for b in masks]
+        grown = cv2.dilate(masks[0].astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+        assert overlay.shared(overlay.dilated(each[0]), each[1]) == (grown & masks[1]).sum()
+
+
+def test_pieces_holes_boxes_and_neighbours():
+    for _, masks, stacked in cases(2, trials=60):
+        split = topology.pieces(stacked)
+        found = [dense(piece, masks[0].shape) for piece in split.masks.masks()]
+        assert [pieces_and_holes(piece) for piece in found] == [(1, holes) for holes in split.holes]
+        assert [topology.structure(mask) for mask in stacked.masks()] == [pieces_and_holes(mask) for mask in masks]
+        areas, boxes = overlay.measure(split.masks)
+        assert areas.sum() == np.sum(masks)
+        rectangles = [cv2.boundingRect(piece.astype(np.uint8)) for piece in found]
+        assert boxes.tolist() == [[x, y, x + width, y + height] for x, y, width, height in rectangles]
+        near = {(i, j): n for i, j, n in overlay.neighbours(split.masks, boxes, split.source, 10**6).tolist() if n}
+        assert near == {(i, j): n for j, b in enumerate(found) for i in range(j) if (n := (found[i] & b).sum())}
+
+
+def test_smoothed_vote():
+    for rng, masks, stacked in cases(3):
+        weights, radius = rng.integers(1, 9, 3), int(rng.integers(0, 5))
+        votes, total = np.tensordot(weights, masks, 1).astype(float), int(weights.sum())
+        around, count = (
+            cv2.boxFilter(image, -1, (2 * radius + 1,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT)
+            for image in (votes, np.ones_like(votes))
+        )
+        expected = (votes == total) | ((votes > 0) & (around >= total * count / 2))
+        found = smoothed_vote(overlay.levels(stacked, weights), total, radius, 0.5, votes.shape[::-1])
+        assert is_mask(found, expected)
+
+
+@pytest.mark.parametrize("patch", [0, 2])
+def test_deforming_keeps_the_structure_and_moves_only_towards_the_target(patch):
+    moved = 0
+    for _, (template, target), stacked in cases(2):
+        if template.any():
+            found = dense(topology.deformed(*stacked.masks(), patch), template.shape)
+            assert pieces_and_holes(found) == pieces_and_holes(template)
+            assert not ((found != template) & (found != target)).any()
+            moved += (found != template).any()
+    assert moved > 100
+
+
+def test_tidying_drops_small_pieces_and_holes_only():
+    mask = np.zeros((20, 30), bool)
+    mask[:, :20] = True
+    mask[5:12, 5:12] = False
+    clean = mask.copy()
+    mask[1, 1], mask[3, 25] = False, True
+    assert is_mask(topology.tidied(from_pixels(mask), topology.Structure(1, 0), largest=10), clean)
+
+
+def test_staple_on_atoms_is_staple_on_pixels():
+    rng = np.random.default_rng(0)
+    for voters in (3, 6, 70):
+        truth = cv2.circle(np.zeros((40, 50), np.uint8), (25, 20), 12, 1, -1) > 0
+        masks = [truth ^ (rng.random(truth.shape) < rng.uniform(0.02, 0.3)) for _ in range(voters)]
+        votes = np.reshape(masks, (voters, -1))
+        chance, prior = votes.mean(axis=0), votes.mean()
+        for _ in range(200):
+            hit, stray = ((votes @ side / side.sum())[:, None] for side in (chance, 1 - chance))
+            inside, outside = (np.where(votes, rate, 1 - rate).prod(axis=0) for rate in (hit, stray))
+            chance = prior * inside / (prior * inside + (1 - prior) * outside)
+        found = layers.staple(stack([from_pixels(mask) for mask in masks]), (50, 40))
+        assert is_mask(found, chance.reshape(truth.shape) >= 0.5)
