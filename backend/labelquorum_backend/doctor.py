@@ -165,10 +165,8 @@ def _predictions(subject: str, env: Environment, gateway: Gateway, found: Situat
     for task in map(decode_task, first_page.values()):
         ours = (prediction for prediction in task.predictions if prediction.model_version in found.versions)
         if not all(_is_drawn(result, controls) for prediction in ours for result in prediction.result):
-            text = (
-                f"Ours on task {task.id} is counted but not drawn: it names a control or label that the config lacks."
-            )
-            fix = f"Run `labelquorum sync {found.project.id}`. If votes still hold an old label, put it back in the config."
+            text = f"Ours on task {task.id} is counted but not drawn: the config lacks its control or label."
+            fix = f"Run `labelquorum sync {found.project.id}`. If votes hold an old label, put it back in the config."
             yield Finding("FAIL", subject, f"{text} {fix}")
             return
     count = found.count(set(found.versions))
