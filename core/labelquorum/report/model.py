@@ -12,6 +12,7 @@ SCHEMA = 1
 """Goes up when a field of report.json is removed or changes its meaning."""
 
 Grade = Literal["good", "fair", "poor", "unknown"]
+"""Unknown: too few tasks have been compared to judge."""
 
 
 class Counts(Struct, frozen=True, kw_only=True):

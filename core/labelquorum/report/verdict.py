@@ -24,20 +24,20 @@ _TRUST: dict[Grade, str] = {
     "good": "Annotators agree well. You can rely on these labels.",
     "fair": "Annotators agree only in part. Use these labels with care.",
     "poor": "Annotators often disagree. Do not rely on a single annotation.",
-    "unknown": "Agreement cannot be measured yet.",
+    "unknown": "Too few tasks have been compared. It is too early to judge these labels.",
 }
 
 
 def grade_of(control: ControlReport) -> Grade:
     agreement = control.agreement
-    if agreement.pairwise.value is None:
+    if agreement.pairwise.value is None or agreement.pairwise.n < _FEW_TASKS:
         return "unknown"
     if _is_skewed(control):
         return "fair"
     alpha = agreement.krippendorff_alpha.value
     value = agreement.pairwise.value if alpha is None else alpha
     if value >= RELIABLE:
-        return "good" if agreement.pairwise.n >= _FEW_TASKS else "fair"
+        return "good"
     return "fair" if value >= TENTATIVE else "poor"
 
 
@@ -51,17 +51,18 @@ def _is_skewed(control: ControlReport) -> bool:
 def findings(
     controls: Mapping[str, ControlReport], counts: Counts, people: Sequence[Annotator], settings: Settings
 ) -> Findings:
-    def weakness(name: str) -> tuple[int, float]:
-        return _WORST_FIRST.index(grade_of(controls[name])), controls[name].agreement.krippendorff_alpha.value or 0
+    def weakness(name: str) -> tuple[int, bool, float]:
+        agreement, rank = controls[name].agreement, _WORST_FIRST.index(grade_of(controls[name]))
+        return rank, agreement.pairwise.value is None, agreement.krippendorff_alpha.value or 0
 
     ranked = {name: controls[name] for name in sorted(controls, key=weakness)}
     weakest = next(iter(ranked), None)
     grade = "unknown" if weakest is None else grade_of(controls[weakest])
-    unmeasured = Finding(_TRUST["unknown"], "It takes tasks that two people or more have annotated.")
+    unmeasured = Finding("Agreement cannot be measured yet.", "It takes tasks that two people or more have annotated.")
     return Findings(
         grade=grade,
         control=weakest,
-        trust=unmeasured if weakest is None or grade == "unknown" else _trust(weakest, ranked),
+        trust=unmeasured if weakest is None or not controls[weakest].agreement.pairwise.n else _trust(weakest, ranked),
         review=_review(counts, settings),
         coaching=_coaching(people, counts),
         confusion=_confusion(ranked),
@@ -76,17 +77,15 @@ def _on(name: str, controls: Mapping[str, ControlReport]) -> str:
 def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
     control = controls[name]
     pairwise, answer = control.agreement.pairwise, _TRUST[grade_of(control)]
-    where = f" on {quoted(name)}, the weakest of {len(controls)} controls" if len(controls) > 1 else ""
+    where = f" on {quoted(name)}, the weakest control" if len(controls) > 1 else ""
     sentences = [
         f"Votes on the same task agree {percent(pairwise.value)} on average{where}.",
         control.error_bounds.sentence,
     ]
     if grade_of(control) == "poor" and (control.mean_score or 0) >= _SOUND_CONSENSUS:
         answer = "Annotators often disagree. Use the consensus, not single annotations."
-    if _is_skewed(control):
+    if grade_of(control) == "fair" and _is_skewed(control):
         answer = "Annotators mostly agree, but one answer dominates. Check the rare ones."
-    if pairwise.n < _FEW_TASKS:
-        answer = f"Only {counted(pairwise.n, 'task')} could be compared. It is too early to judge these labels."
     gold = next((a.naive for a in control.consensus_accuracy if a.basis == "against gold"), None)
     if gold and gold.value is not None:
         sentences.append(f"The consensus is {percent(gold.value)} accurate on {counted(gold.n, 'gold task')}.")

@@ -12,7 +12,7 @@ def test_the_grade_follows_alpha(slips, grade):
 
 def test_a_few_tasks_in_full_agreement_are_not_called_reliable():
     verdict = report_of(voted("Cat Cat", "Dog Dog")).verdict
-    assert verdict.grade != "good"
+    assert verdict.grade == "unknown"
     assert "too early" in verdict.trust.answer
 
 
