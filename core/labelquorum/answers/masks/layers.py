@@ -7,7 +7,8 @@ import numpy as np
 
 from labelquorum.answers.masks.overlay import Levels, intersections, levels, marked_by, union
 from labelquorum.answers.masks.runs import Box, Runs, Size, Stack, bounds, clipped, kernel, stack
-from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.arrays import Bools, Floats, Ints
+from labelquorum.stats.grouping import sums
 
 # The local vote cuts what was marked into this many cells along its longer side. A window is 3 x 3 cells.
 _CELLS = 12
@@ -22,21 +23,25 @@ def majority(masks: Stack) -> Runs:
     return marked_by(masks, len(masks.offsets) // 2)
 
 
-def medoid(shared: Sequence[Sequence[int]], preference: Sequence[int]) -> tuple[int, bool]:
+def medoid(shared: Ints, preference: Sequence[int]) -> tuple[int, bool]:
     """The topological vote: the mask with the least summed Jaccard distance to the others, and whether it is a tie.
 
     `shared` is the table of `overlay.intersections`. A tie goes to the first in `preference`.
     """
-    closeness = []
-    for i, row in enumerate(shared):
-        total = 0.0
-        for j, common in enumerate(row):
-            either = row[i] + shared[j][j] - common
-            total += common / either if either else 1.0
-        closeness.append(total)
+    closeness = _closeness(shared).tolist()
     least = max(closeness) - _EQUAL
     winner, *rivals = [i for i in preference if closeness[i] >= least]
-    return winner, any(2 * shared[i][winner] != shared[i][i] + shared[winner][winner] for i in rivals)
+    return winner, any(2 * shared[i, winner] != shared[i, i] + shared[winner, winner] for i in rivals)
+
+
+@kernel
+def _closeness(shared: Ints) -> Floats:
+    closeness = np.zeros(len(shared))
+    for i in range(len(shared)):
+        for j in range(len(shared)):
+            either = shared[i, i] + shared[j, j] - shared[i, j]
+            closeness[i] += shared[i, j] / either if either else 1.0
+    return closeness
 
 
 def local_topological(masks: Stack, preference: Sequence[int]) -> Runs:
@@ -50,11 +55,11 @@ def local_topological(masks: Stack, preference: Sequence[int]) -> Runs:
     ]
     shared = np.array([[intersections(stack(cell)) for cell in row] for row in cells])
     # Ties go to the winner over the whole image, so that there are no more seams than the votes call for.
-    overall = medoid(shared.sum(axis=(0, 1)).tolist(), preference)[0]
+    overall = medoid(shared.sum(axis=(0, 1)), preference)[0]
     order = sorted(preference, key=lambda seat: seat != overall)
     return union(
         [
-            cell[medoid(shared[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2].sum(axis=(0, 1)).tolist(), order)[0]]
+            cell[medoid(shared[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2].sum(axis=(0, 1)), order)[0]]
             for y, row in enumerate(cells)
             for x, cell in enumerate(row)
         ]
@@ -69,18 +74,18 @@ def staple(masks: Stack, size: Size) -> Runs:
     position, pattern = levels(masks, codes)
     patterns = np.unique(pattern)
     atom = np.searchsorted(patterns, pattern)
-    areas = np.bincount(atom[:-1], position[1:] - position[:-1], len(patterns))
+    areas = sums(atom[:-1], position[1:] - position[:-1], len(patterns))
     areas[0] = size[0] * size[1] - areas[1:].sum()
     example = np.empty(len(patterns), np.int64)
     example[atom] = position
-    votes = np.array([np.searchsorted(mask, example, side="right") & 1 for mask in each])
+    votes = np.array([np.searchsorted(mask, example, side="right") & 1 == 1 for mask in each])
     inside = _staple(votes, areas) >= 0.5 - _EQUAL
     inside[0] = False
     return Levels(position, inside[atom].astype(np.int64)).at_least(1)
 
 
 @kernel
-def _staple(votes: Ints, areas: Floats) -> Floats:
+def _staple(votes: Bools, areas: Floats) -> Floats:
     """Each atom's chance of being inside. `votes` is (voters, atoms); the prior is the mean share that is marked."""
     voters, atoms = votes.shape
     chance, odds = np.zeros(atoms), np.empty(atoms)

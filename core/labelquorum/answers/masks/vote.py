@@ -72,7 +72,7 @@ def by_layers(summary: Summary, method: MaskMethod, skills: Sequence[float], pol
         layer = summary.layer(labels)
         mask = plain = layers.majority(layer)
         if method == "topological":
-            winner, even = layers.medoid(table, preference)
+            winner, even = layers.medoid(summary.shared[index], preference)
             mask, tie = layer.masks()[winner], tie or even
             winners.append(winner)
         elif method == "local-topological":
