@@ -68,23 +68,25 @@ class Pipeline:
 
     def same_answer(self, first: Sequence[Result], second: Sequence[Result], data: bytes) -> bool:
         """Whether two result lists differ by no more than small shifts of a shape. Notes and scores do not count."""
-
-        def layout(results: Sequence[Result]) -> list[tuple[str, str, int]]:
-            return sorted((r.from_name, r.type, r.item_index or 0) for r in results)
-
-        def exact(results: Sequence[Result]) -> list[object]:
-            others = (r for r in results if r.from_name not in self.form.regions and r.type != "labels")
-            return [
-                (r.from_name, r.from_id, r.to_id, r.direction, r.labels, _without_shape(r, results)) for r in others
-            ]
-
-        if layout(first) != layout(second) or exact(first) != exact(second):
+        if list(map(self._said, first)) != list(map(self._said, second)):
             return False
         for name, image in {(r.from_name, r.item_index) for r in first if r.from_name in self.form.regions}:
             one, other = (self.answer(name, results, image, data) for results in (first, second))
             if one is None or other is None or self.form.regions[name].similarity(one, other) < _SAME_ANSWER:
                 return False
         return True
+
+    def _said(self, result: Result) -> tuple[object, ...]:
+        """All of a result but its geometry, of which labels and perRegion answers carry a copy."""
+        try:
+            fields = msgspec.json.decode(result.value, type=dict[str, Raw])
+        except (msgspec.DecodeError, UnicodeError):
+            return (bytes(result.value),)
+        if result.from_name in self.form.regions or result.from_name not in self.form.direct:
+            fields = {key: entry for key, entry in fields.items() if key in (result.type, "text")}
+        value = {key: msgspec.json.decode(entry) for key, entry in fields.items()}
+        relation = result.from_id, result.to_id, result.direction, result.labels or ()
+        return result.from_name, result.type, result.item_index, relation, value
 
     def pack_summary(self, summary: TaskSummary) -> bytes:
         return pack(summary)
@@ -123,12 +125,3 @@ def _record(types: Mapping[str, Any]) -> type:
     """A Struct with a field for each question, whose names need not be identifiers."""
     fields = [(f"f{i}", t, msgspec.field(default=msgspec.UNSET, name=n)) for i, (n, t) in enumerate(types.items())]
     return msgspec.defstruct("Record", fields)
-
-
-def _without_shape(result: Result, results: Sequence[Result]) -> object:
-    """A result's value, less the copy of its region's geometry that a perRegion answer carries."""
-    value = msgspec.json.decode(result.value)
-    region = next((r for r in results if r.id == result.id and r.id is not None), result)
-    if region is result or not isinstance(value, dict):
-        return value
-    return {key: entry for key, entry in value.items() if key == result.type or key == "text"}

@@ -57,9 +57,7 @@ class Electorate:
         self._settings = settings
         self._model_version = model_version
         self._names = dict(names)
-        gold = (settings.gold_annotator or "").strip().casefold()
-        by_id = self._name(int(gold)).casefold() if gold.isdecimal() else gold
-        self._gold = {gold, by_id} if gold else set()
+        self._gold = (settings.gold_annotator or "").strip().casefold()
 
     def cast(self, task: Task, known_reviews: Collection[int], left_out: list[LeftOut]) -> list[Cast]:
         """The task's ballots, sorted by role and name. `known_reviews` holds ids of annotations judged before."""
@@ -99,7 +97,7 @@ class Electorate:
         return author or ""
 
     def _role(self, annotation: Annotation, name: str, parent: Prediction | None, reviews: Collection[int]) -> Role:
-        if name == GOLD or (self._gold and name.casefold() in self._gold):
+        if name == GOLD or (self._gold and self._gold in (name.casefold(), str(_id(annotation.completed_by)))):
             return "gold"
         if annotation.ground_truth and self._settings.gold_flags:
             return "gold"
@@ -126,7 +124,7 @@ class Electorate:
         return [(Ballot(MODEL + v, role), latest[v].result) for v, role in sorted(roles.items()) if v in latest]
 
 
-def _id(person: int | Person) -> int | None:
+def _id(person: int | str | Person | None) -> int | str | None:
     return person.id if isinstance(person, Person) else person
 
 

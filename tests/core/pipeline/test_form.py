@@ -4,8 +4,8 @@ import pytest
 
 from labelquorum.errors import InputError
 from labelquorum.pipeline.form import NOT_MERGED, UNKNOWN_CONTROL
-from tests.support.pipeline import analysis_of, as_json, task_with
-from tests.support.simulated import CASES, CHOICES, DATA, result, view
+from tests.support.pipeline import analysis_of, as_json, as_results, task_with
+from tests.support.simulated import CASES, CHOICES, DATA, box, result, view
 
 FOLLOW_UP = view(
     "text",
@@ -73,3 +73,16 @@ def test_the_note_says_who_voted():
 def test_costs_for_an_unknown_control_or_class_are_refused(costs, cause):
     with pytest.raises(InputError, match=cause):
         analysis_of(CASES["choice"].config, [], costs=costs)
+
+
+def test_one_changed_label_among_many_regions_is_another_answer_and_a_nudge_is_not():
+    def boxes(first_label="Cat", nudge=0.0):
+        values = [box(0, 5 + 9 * (n % 10) + nudge, 5 + 9 * (n // 10), 4) for n in range(100)]
+        labels = [first_label, *["Cat"] * 99]
+        given = enumerate(zip(values, labels, strict=True))
+        return as_results([result("rectanglelabels", v | {"rectanglelabels": [name]}, n) for n, (v, name) in given])
+
+    pipeline = analysis_of(CASES["boxes"].config, []).pipeline
+    assert pipeline.same_answer(boxes(), boxes(nudge=0.01), b"{}")
+    assert not pipeline.same_answer(boxes(), boxes(nudge=2), b"{}")
+    assert not pipeline.same_answer(boxes(), boxes("Dog"), b"{}")

@@ -59,6 +59,11 @@ def test_gold_is_only_what_the_lead_names(settings, expected):
     assert roles(casts) == dict(zip(["annotator 1", "lead@example.com"], expected, strict=True))
 
 
+def test_the_gold_annotator_is_found_by_id_where_the_export_gives_addresses():
+    casts, _ = cast([{"completed_by": {"id": 4, "email": "a@example.com"}}], gold_annotator="4")
+    assert roles(casts) == {"a@example.com": "gold"}
+
+
 def test_an_annotation_made_from_our_prediction_is_a_review():
     ours = {"id": 7, "model_version": "consensus", "result": []}
     casts, _ = cast(
