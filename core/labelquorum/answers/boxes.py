@@ -6,11 +6,12 @@ rectangle's first corner and an ellipse's centre.
 
 import math
 from collections.abc import Sequence
+from operator import add
 
 import msgspec
 import numpy as np
 
-from labelquorum.answers.objects.average import average, weights_of
+from labelquorum.answers.objects.average import medians, quantile
 from labelquorum.answers.objects.convex import convex_iou
 from labelquorum.answers.objects.decide import Outcome
 from labelquorum.answers.objects.kind import Drawing, Drawings, ShapeKind, part_of
@@ -29,6 +30,9 @@ Box = tuple[float, float, float, float, float]
 
 # A shape with no area is compared as if it were this thick, in percent, so that equal ones still match.
 _THINNEST = 1e-3
+# People leave a margin more often than they cut into an object. So each edge is taken at this quantile, counted
+# from the inside, and not at the median.
+_EDGE = 0.4
 # With this many corners an ellipse's IoU is within 0.005 of the exact one.
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _CIRCLE = np.c_[np.cos(_TURNS), np.sin(_TURNS)]
@@ -52,7 +56,7 @@ class BoxKind(ShapeKind[Box]):
     name = "boxes"
     answer_type = Drawing[Box]
     summary_type = Drawings[Box]
-    least_similarity = 0.25
+    least_similarity = 0.35
 
     def __init__(self, control: Control, settings: Settings) -> None:
         super().__init__(control, settings)
@@ -83,11 +87,15 @@ class BoxKind(ShapeKind[Box]):
         return Links(near.first, near.second, convex_iou(polygons, near.first, near.second))
 
     def conclude(self, drawings: Drawings[Box], outcome: Outcome) -> Consensus:
-        overlap, parts = drawings.marks.overlap.tolist(), []
+        parts = []
         for found in outcome.found:
-            boxes, weights = [drawings.shapes[region] for region in found.regions], weights_of(found, outcome, overlap)
-            turned = len({box[4] for box in boxes}) > 1
-            box = self._turned_average(boxes, weights, _aspect(drawings.size)) if turned else average(boxes, weights)
+            boxes, weights = [drawings.shapes[region] for region in found.regions], outcome.weights_of(found)
+            if boxes[0] == boxes[-1]:  # they are sorted
+                box = boxes[0]
+            elif self._round or any(box[4] for box in boxes):
+                box = self._fuse_turned(boxes, weights, _aspect(drawings.size))
+            else:
+                box = _fuse_upright(boxes, weights)
             parts.append(part_of(found, dict(zip(self._keys, box, strict=True)), drawings.size))
         return outcome.consensus(parts)
 
@@ -109,18 +117,24 @@ class BoxKind(ShapeKind[Box]):
         polygons: Floats = boxes[..., :2] + turned
         return polygons
 
-    def _turned_average(self, boxes: Sequence[Box], weights: Sequence[float], aspect: float) -> Sequence[float]:
+    def _fuse_turned(self, boxes: Sequence[Box], weights: Sequence[float], aspect: float) -> Box:
         """One shape can be written in four ways, a quarter turn apart. Each is first written like the weightiest."""
-        rounded = [round(weight / max(weights), 9) for weight in weights]
-        lead, half = boxes[rounded.index(1)][4], 0 if self._round else 0.5
+        lead, half = boxes[weights.index(max(weights))][4], 0 if self._round else 0.5
         centred = []
         for x, y, width, height, rotation in boxes:
             quarters = round((rotation - lead) / 90)
             sides = (height / aspect, width * aspect) if quarters % 2 else (width, height)
             centre = _moved(x, y, half * width, half * height, rotation, aspect)
             centred.append((*centre, *sides, rotation - 90 * quarters))
-        x, y, width, height, rotation = average(centred, weights)
+        x, y, width, height, rotation = medians(centred, weights)
         return *_moved(x, y, -half * width, -half * height, rotation, aspect), width, height, rotation % 360
+
+
+def _fuse_upright(boxes: Sequence[Box], weights: Sequence[float]) -> Box:
+    xs, ys, widths, heights, _ = zip(*boxes, strict=True)
+    left, top = quantile(xs, weights, 1 - _EDGE), quantile(ys, weights, 1 - _EDGE)
+    right, bottom = quantile(map(add, xs, widths), weights, _EDGE), quantile(map(add, ys, heights), weights, _EDGE)
+    return left, top, max(0.0, right - left), max(0.0, bottom - top), 0.0
 
 
 def _aspect(size: Size | None) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelquorum.answers.objects.average import average, weights_of
+from labelquorum.answers.objects.average import medians
 from labelquorum.answers.objects.decide import Outcome
 from labelquorum.answers.objects.kind import Drawing, Drawings, ShapeKind, part_of
 from labelquorum.answers.objects.marks import in_words, name_of
@@ -59,10 +59,10 @@ class PointKind(ShapeKind[Point]):
         return Links(near.first, near.second, np.exp(-np.square(at[near.first] - at[near.second]).sum(axis=1) / 2))
 
     def conclude(self, drawings: Drawings[Point], outcome: Outcome) -> Consensus:
-        overlap, parts = drawings.marks.overlap.tolist(), []
+        parts = []
         for found in outcome.found:
             points = [drawings.shapes[region] for region in found.regions]
-            x, y, width = average(points, weights_of(found, outcome, overlap))
+            x, y, width = medians(points, outcome.weights_of(found))
             parts.append(part_of(found, {"x": x, "y": y, "width": width}, drawings.size))
         return outcome.consensus(parts)
 

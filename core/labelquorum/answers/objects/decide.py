@@ -50,6 +50,10 @@ class Outcome(Struct, frozen=True, gc=False):
     tie: bool
     differs_from_majority: bool
 
+    def weights_of(self, found: Found) -> list[float]:
+        """Of the object's regions."""
+        return [self.weights[voter] for voter in found.supporters]
+
     def consensus(self, parts: Sequence[Part]) -> Consensus:
         return Consensus(tuple(parts), self.score, self.agreement, self.tie, self.differs_from_majority)
 

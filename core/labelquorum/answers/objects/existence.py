@@ -1,6 +1,9 @@
 """Whether a marked object is really there, from how much each annotator misses and invents.
 
-A two-coin Dawid-Skene model (1979) over the objects that somebody marked.
+Dawid and Skene's two classes would part easy objects from hard ones, and drop the hard ones. So real objects come in
+three degrees of visibility, and a voter marks one with log-odds of visibility + keenness, as in a Rasch model. The
+fourth class is the lure: something that is not there, which few people fall for. Each class is a Poisson process of
+which only the marked part is seen.
 """
 
 import numpy as np
@@ -9,45 +12,70 @@ from msgspec import Struct
 from labelquorum.answers.objects.table import Table
 from labelquorum.stats.arrays import Floats
 
+# The log-odds that an average annotator marks a lure (5%), and a faint (27%), plain (73%) or obvious (95%) object.
+_VISIBILITY = np.array([-3.0, -1.0, 1.0, 3.0])
+# How common each is before any data, seen or not. Under these, a small team decides as by majority.
+_USUAL_RATES = np.array([1.2, 0.03, 0.35, 0.4])
+# The usual rates weigh as much as this many objects.
+_RATES_PRIOR = 50.0
+# The precision of the normal prior on an annotator's log-odds.
+_ANNOTATOR_PRIOR = 0.5
+# More rounds move the chances by less than their own uncertainty.
 _ROUNDS = 20
-# Before any data: people miss objects more often than they invent them.
-_RECALL, _STRAY, _REAL = 0.8, 0.15, 0.7
-_TEAM_PRIOR, _OWN_PRIOR = 20.0, 10.0
 
 
 class Detection(Struct, frozen=True):
-    """Arrays have an entry for each annotator, then one for a newcomer."""
-
-    recall: Floats
-    """The chance of marking a real object."""
-    stray: Floats
-    """The chance of marking something that only looks like one."""
-    real: float
-    """The share of marked objects that are real."""
+    bias: Floats
+    """(2, annotators + 1): what each one adds to the log-odds of marking a lure, and a real object. The last is a
+    newcomer."""
+    rates: Floats
+    """(4,): how common each class is."""
 
 
 def fit_detection(table: Table) -> Detection:
-    everyone = np.ones(table.annotators + 1)
-    model = Detection(_RECALL * everyone, _STRAY * everyone, _REAL)
+    """By EM, with one bounded Newton step for the annotators in each round."""
+    model = Detection(np.zeros((2, table.annotators + 1)), _USUAL_RATES)
+    if not len(table.item):
+        return model
+    drawn = np.bincount(table.annotator, minlength=table.annotators + 1)
     for _ in range(_ROUNDS):
-        chance = chance_of_being_real(table, model)
-        recall = _rates(table, chance, _RECALL)
-        stray = np.minimum(_rates(table, 1 - chance, _STRAY), recall)
-        model = Detection(recall, stray, float((chance.sum() + _TEAM_PRIOR * _REAL) / (len(chance) + _TEAM_PRIOR)))
+        chances, seen = _classify(table, model)
+        marked = np.array([table.per_item(row) for row in chances])
+        offered = np.array([table.over_items(row) for row in marked / seen])
+        marks = 1 / (1 + np.exp(-_log_odds(model)))
+        expected, spread = (_by_reality(offered * share) for share in (marks, marks * (1 - marks)))
+        lured = table.per_annotator(chances[0, table.object])
+        slope = np.array([lured, drawn - lured]) - expected - _ANNOTATOR_PRIOR * model.bias
+        # Items with more objects tell more about the rates.
+        size = np.bincount(table.item, minlength=len(table.voters))
+        usually_seen = seen @ size / size.sum()
+        prior = _RATES_PRIOR * _USUAL_RATES / (_USUAL_RATES @ usually_seen)
+        rates = marked.sum(axis=1) / usually_seen + prior
+        model = Detection(model.bias + np.clip(slope / (spread + _ANNOTATOR_PRIOR), -1, 1), rates)
     return model
 
 
 def chance_of_being_real(table: Table, model: Detection) -> Floats:
     """(objects,)"""
-    silent = np.log((1 - model.recall) / (1 - model.stray))
-    marked = np.log(model.recall / model.stray) - silent
-    odds = np.log(model.real / (1 - model.real)) + table.over_voters(silent)[table.item]
-    chance: Floats = 0.5 + 0.5 * np.tanh((odds + table.per_object(marked[table.annotator])) / 2)
+    chance: Floats = 1 - _classify(table, model)[0][0]
     return chance
 
 
-def _rates(table: Table, weight: Floats, prior: float) -> Floats:
-    marked, shown = table.per_annotator(weight[table.object]), table.over_items(table.per_item(weight))
-    team = (marked.sum() + _TEAM_PRIOR * prior) / (shown.sum() + _TEAM_PRIOR)
-    rates: Floats = (marked + _OWN_PRIOR * team) / (shown + _OWN_PRIOR)
-    return rates
+def _log_odds(model: Detection) -> Floats:
+    """(classes, annotators + 1)"""
+    return _VISIBILITY[:, None] + model.bias[[0, 1, 1, 1]]
+
+
+def _by_reality(values: Floats) -> Floats:
+    return np.array([values[0], values[1:].sum(axis=0)])
+
+
+def _classify(table: Table, model: Detection) -> tuple[Floats, Floats]:
+    """(classes, objects): the chance of each class. (classes, items): the chance that any voter marks one of it."""
+    odds = _log_odds(model)
+    silence = np.array([table.over_voters(row) for row in -np.logaddexp(0, odds)])
+    lure, real = (table.per_object(row[table.annotator]) for row in model.bias)
+    score = np.log(model.rates)[:, None] + silence.take(table.item, axis=1) + _VISIBILITY[:, None] * table.support
+    score[0] += lure - real
+    chances = np.exp(score - score.max(axis=0))
+    return chances / chances.sum(axis=0), -np.expm1(silence)

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from msgspec import Raw
 
-from labelquorum.answers.objects.average import average, weights_of
+from labelquorum.answers.objects.average import medians
 from labelquorum.answers.objects.decide import Found, Outcome
 from labelquorum.answers.objects.kind import Drawing, Drawings, ShapeKind, part_of
 from labelquorum.answers.objects.marks import in_words, name_of
@@ -61,7 +61,7 @@ class SpanKind(ShapeKind[Span]):
             value: dict[str, object] = {k: v for k, v in _decode(span.value).items() if k != self.control.tag}
             if span.axis == "sound":
                 ends = [(spans[r].start, spans[r].end) for r in found.regions]
-                value["start"], value["end"] = average(ends, weights_of(found, outcome, overlap))
+                value["start"], value["end"] = medians(ends, outcome.weights_of(found))
             tie = tie or (level and span.axis in ("text", "markup"))
             parts.append(part_of(found, value, None, span.length or None))
         differs = outcome.differs_from_majority or len(chosen) < len(outcome.found)
@@ -100,7 +100,8 @@ def _best(found: Found, outcome: Outcome, places: Sequence[Place], overlap: Sequ
         starts[start] = starts.get(start, 0) + outcome.weights[voter]
         ends[end] = ends.get(end, 0) + outcome.weights[voter]
     backing = {r: round(starts[places[r][1]] + ends[places[r][2]], _DIGITS) for r in found.regions}
-    best = max(found.regions, key=lambda region: (backing[region], round(overlap[region], _DIGITS)))
+    # The last resort is the longer span, which loses nothing that was marked.
+    best = max(found.regions, key=lambda r: (backing[r], round(overlap[r], _DIGITS), places[r][2] - places[r][1]))
     return best, any(backing[r] == backing[best] and places[r] != places[best] for r in found.regions)
 
 

@@ -1,0 +1,101 @@
+import random
+
+import numpy as np
+import pytest
+
+from labelquorum.pipeline.steps import items_of
+from labelquorum.stats.bounds import lower_bound_from_detections
+from labelquorum.stats.describe import describe
+from tests.support.pipeline import analysis_of, as_json, task_with
+from tests.support.regions import BOXES, Vote, box
+
+
+def project(recall, stray, jitter=None, tasks=60):
+    """Simulated: four objects in a row at y = 5, and strays below them."""
+    rng = random.Random(0)
+
+    def vote(who):
+        shift = jitter[who] if jitter else 0
+        real = [box(5 + 20 * slot + rng.gauss(0, shift), 5) for slot in range(4) if rng.random() < recall[who]]
+        return real + [box(rng.uniform(0, 95), rng.uniform(20, 95), 4, 4) for _ in range(stray[who])]
+
+    return analysis_of(BOXES, [task_with(*map(vote, range(len(recall)))) | {"id": n} for n in range(1, tasks + 1)])
+
+
+def rows(analysis):
+    return [result["value"]["y"] for merged in analysis.merged.values() for result in as_json(merged.result)]
+
+
+def evidence_of(analysis):
+    return analysis.pipeline.form.questions["c"].kind.evidence(items_of("c", analysis.summaries), analysis.fit["c"])
+
+
+def test_what_a_thorough_annotator_alone_finds_is_kept_and_a_careless_ones_strays_are_not():
+    found = rows(project(recall=[1, 0.4, 0.4, 0.4, 0.4], stray=[0, 0, 0, 0, 2]))
+    assert found.count(5) >= 0.97 * 240  # a majority finds 52%
+    assert len(found) - found.count(5) <= 3
+
+
+def test_a_careful_team_loses_its_strays():
+    found = rows(project(recall=[0.95] * 3, stray=[1] * 3))
+    assert found.count(5) >= 0.98 * 240
+    assert len(found) - found.count(5) <= 3
+
+
+def test_steady_outlines_weigh_more():
+    weights = project([1] * 4, [0] * 4, jitter=[0.1, 0.1, 0.1, 1.5]).fit["c"].outline
+    assert min(weights[:3]) > 3 * weights[3]
+
+
+@pytest.mark.parametrize(
+    ("marked", "voters", "kept"), [(1, 1, 1), (1, 2, 1), (1, 3, 0), (2, 3, 1), (1, 5, 0), (3, 5, 1)]
+)
+def test_a_single_task_goes_by_majority(marked, voters, kept):
+    vote = Vote(BOXES, *[[box(5, 5)]] * marked, *[[]] * (voters - marked))
+    assert len(vote.results) == kept
+    assert (vote.verdict.tie, vote.verdict.differs_from_majority) == (2 * marked == voters, False)
+
+
+def test_a_tie_scores_lower_than_agreement():
+    agreed = Vote(BOXES, [box(5, 5)], [box(5, 5)]).verdict.score
+    for other in ([], [box(5, 5, labels=["Dog"])]):
+        split = Vote(BOXES, [box(5, 5)], other).verdict
+        assert split.tie
+        assert split.score < 0.75 < agreed
+
+
+def test_an_empty_consensus_is_less_sure_if_someone_marked_something():
+    assert Vote(BOXES, [box(5, 5)], [], []).verdict.score < Vote(BOXES, [], [], []).verdict.score
+
+
+def test_costs_move_the_label():
+    votes = [box(5, 5)], [box(5, 5)], [box(5, 5, labels=["Dog"])]
+    assert Vote(BOXES, *votes).values[0]["rectanglelabels"] == ["Cat"]
+    assert Vote(BOXES, *votes, costs={"c": {"Dog": 1000}}).values[0]["rectanglelabels"] == ["Dog"]
+
+
+def test_misses_labels_and_outlines_are_counted_apart():
+    first = [box(0, 0), box(20, 0), box(40, 0), box(60, 0)]
+    second = [box(0, 0), box(20, 0, labels=["Dog"]), box(40, 0, 5)]
+    evidence = evidence_of(Vote(BOXES, first, second).analysis)
+    team = {(r.name, r.label): r.numerator.sum() / r.denominator.sum() for r in evidence.ratios if r.annotator is None}
+    assert team["missed", None] == pytest.approx(1 / 7)
+    assert team["label_disagreement", None] == pytest.approx(1 / 3)
+    assert team["outline_disagreement", None] == pytest.approx(0.5 / 3)
+    assert (team["f1", "Cat"], team["f1", "Dog"]) == pytest.approx((4 / 6, 0))
+    own = {r.name: (r.numerator / r.denominator).tolist() for r in evidence.ratios if r.annotator is not None}
+    assert (own["recall"], own["precision"]) == ([1, 0.75], [1, 1])
+
+
+def test_the_error_bound_is_over_matched_objects_with_absent_as_a_class():
+    evidence = evidence_of(project([0.7] * 4, [1, 0, 0, 0]))
+    classes = evidence.classes
+    detections = np.bincount(np.bincount(classes.unit, classes.code != classes.absent).astype(int))
+    bounds = describe(evidence, target_accuracy=0.95, blind_share=None, half_blind_share=None).error_bounds
+    assert bounds.lower == pytest.approx(lower_bound_from_detections(detections.tolist()))
+
+
+def test_a_project_with_nothing_marked_has_no_bound_and_says_why():
+    evidence = evidence_of(Vote(BOXES, [], []).analysis)
+    figures = describe(evidence, target_accuracy=0.95, blind_share=None, half_blind_share=None)
+    assert (figures.error_bounds.lower, figures.error_bounds.reason) == (None, "Nobody marked an object.")
