@@ -18,7 +18,12 @@ Outcomes = Mapping[str, Sequence[tuple[AnyItem, Consensus]]]
 
 # A note stays readable in the editor's side panel up to about this many names.
 _NAMES_IN_NOTE = 10
-_encode = msgspec.json.Encoder().encode
+_encoder = msgspec.json.Encoder()
+
+
+def _encode(value: object) -> bytes:
+    """A copy, since the encoder's bytes keep its spare room: half as much again for every mask that is held."""
+    return bytes(memoryview(_encoder.encode(value)))
 
 
 def assemble(task: int, outcomes: Outcomes, form: Form) -> Merged | None:
