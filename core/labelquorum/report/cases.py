@@ -44,7 +44,7 @@ class Panel(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
 
 
 class Case(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
-    id: int
+    id: str
     link: str | None = None
     votes: int
     score: float
@@ -62,7 +62,7 @@ def case_of(analysis: Analysis, task: TaskSummary, merged: Merged) -> Case:
     panels = list(islice(_panels(analysis, task, merged), _PANELS + 1))
     verdict = merged.verdict
     return Case(
-        id=task.id,
+        id=str(task.id),
         link=task_link(analysis.source, task),
         votes=task.votes,
         score=verdict.score,

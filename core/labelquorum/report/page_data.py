@@ -12,7 +12,7 @@ from labelquorum.pipeline.analysis import Analysis
 from labelquorum.report.cases import case_of
 from labelquorum.report.model import Annotator, ControlReport, Report, Trend
 from labelquorum.report.tasks import is_single_vote, needs_review, task_by_id, task_link
-from labelquorum.stats.figures import AnnotatorFigures, Flag, Forecast, Measure, Mistake, PairFigures, Statistic
+from labelquorum.stats.figures import AnnotatorFigures, Flag, Forecast, Measure, PairFigures, Statistic
 
 # Tasks shown in full, and their bytes: more than anyone reviews in a day, in a file that can still be mailed.
 _QUEUE_TASKS, _QUEUE_BYTES = 500, 1_500_000
@@ -24,7 +24,7 @@ _LABELS = 20
 _MATRIX_CLASSES = 12
 _MATRIX_ANNOTATORS = 15
 _CONFUSED_PAIRS = 6
-_MISTAKES = _EXAMPLES = 3
+_EXAMPLES = 3
 
 
 class Figure(Struct, frozen=True, gc=False):
@@ -44,6 +44,13 @@ class Matrix(Struct, frozen=True, gc=False):
     """How many names there were before the cut."""
 
 
+class MistakeView(Struct, frozen=True, gc=False):
+    said: str
+    others_said: str
+    count: int
+    example_tasks: list[str]
+
+
 class AnnotatorView(Struct, frozen=True, kw_only=True, gc=False):
     name: str
     tasks: int
@@ -52,8 +59,8 @@ class AnnotatorView(Struct, frozen=True, kw_only=True, gc=False):
     others: list[tuple[str, Figure, bool]]
     """(title, figure, whether it is a share)"""
     confusion: Matrix | None
-    mistakes: Sequence[Mistake]
-    worst_tasks: Sequence[int]
+    mistakes: list[MistakeView]
+    worst_tasks: list[str]
     flags: Sequence[Flag]
 
 
@@ -79,7 +86,7 @@ class PageData(Struct, frozen=True, kw_only=True):
     weakest: str | None
     controls: list[ControlView]
     people: Sequence[Annotator]
-    queue: list[int]
+    queue: list[str]
     """Those that need review, then others with a disagreement; the lowest score first."""
     disputed: int
     """How long the queue was before the cut."""
@@ -100,7 +107,7 @@ def page_data(analysis: Analysis, report: Report) -> PageData:
         weakest=report.verdict.control,
         controls=controls,
         people=people,
-        queue=list(queue),
+        queue=_ids(queue),
         disputed=len(disputed),
         cases=queue | _cases(analysis, wanted, _EXAMPLE_TASKS, _EXAMPLE_BYTES),
     )
@@ -118,7 +125,7 @@ def _disputed(analysis: Analysis) -> list[int]:
 
 
 def _example_tasks(report: Report, controls: Sequence[ControlView], order: dict[str, int]) -> Iterator[int]:
-    """The most useful first: everyone's main example comes before the further examples of those who do well."""
+    """The most useful first: confused labels, each person's main mistake, then their other examples."""
     for control in report.controls.values():
         yield from (
             task for pair in control.confused_pairs[:_CONFUSED_PAIRS] for task in pair.example_tasks[:_EXAMPLES]
@@ -126,8 +133,8 @@ def _example_tasks(report: Report, controls: Sequence[ControlView], order: dict[
     views = sorted((view for control in controls for view in control.annotators), key=lambda view: order[view.name])
     examples = [[*chain.from_iterable(m.example_tasks for m in view.mistakes), *view.worst_tasks] for view in views]
     for tasks in examples:
-        yield from tasks[:_EXAMPLES]
-    yield from chain.from_iterable(examples)
+        yield from map(int, tasks[:_EXAMPLES])
+    yield from map(int, chain.from_iterable(examples))
 
 
 def _cases(analysis: Analysis, ids: Iterable[int], most: int, room: int) -> dict[int, Raw]:
@@ -179,13 +186,15 @@ def _annotator(own: AnnotatorFigures, control: ControlReport) -> AnnotatorView:
         reliability=_figure(own.reliability),
         others=[(title, figure, share) for title, statistic, share in others if (figure := _figure(statistic))],
         confusion=_confusion(own.confusion, control.classes),
-        mistakes=[
-            Mistake(said=m.said, others_said=m.others_said, count=m.count, example_tasks=m.example_tasks[:_EXAMPLES])
-            for m in own.mistakes[:_MISTAKES]
-        ],
-        worst_tasks=own.worst_tasks[:_EXAMPLES],
+        mistakes=[MistakeView(m.said, m.others_said, m.count, _ids(m.example_tasks[:_EXAMPLES])) for m in own.mistakes],
+        worst_tasks=_ids(own.worst_tasks[:_EXAMPLES]),
         flags=own.flags,
     )
+
+
+def _ids(tasks: Iterable[int]) -> list[str]:
+    """As text, since JavaScript rounds numbers of 16 digits, which ids taken from a table can be."""
+    return list(map(str, tasks))
 
 
 def _title(measure: Measure) -> str:

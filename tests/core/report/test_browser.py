@@ -74,6 +74,13 @@ def test_a_long_queue_comes_in_pages(page, show):
     assert column(page, "queue", 1) == ["#11", "#12"]
 
 
+def test_a_confused_pair_opens_its_example_even_under_a_very_long_id(page, show):
+    number = 1_234_567_890_123_456_789
+    show(analysis_of(config(), [task(number, vote("ann", "Cat"), vote("bob", "Dog"))]))
+    page.locator("#agreement").get_by_role("button", name=f"#{number}").click()
+    expect(page.locator("#task-title")).to_have_text(f"Task {number}")
+
+
 def test_the_keyboard_alone_steps_through_the_queue(page, show):
     show(analysis_of(config(), voted("Cat Dog", "Dog Cat")))
     first = page.locator("#queue-table tbody button").first

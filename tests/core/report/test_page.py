@@ -71,7 +71,7 @@ def test_the_queue_holds_the_worst_tasks_and_says_that_there_are_more(monkeypatc
     analysis = analysis_of(config(), team(slips=0.6))
     html, data = rendered(analysis)
     scores = sorted(merged.verdict.score for merged in analysis.merged.values())
-    assert [data["cases"][str(number)]["score"] for number in data["queue"]] == scores[:5]
+    assert [data["cases"][number]["score"] for number in data["queue"]] == scores[:5]
     assert "the worst 5 of the" in html
 
 

@@ -19,8 +19,8 @@ if (DATA.people.length) annotatorTable(document.getElementById("annotator-table"
 for (const place of document.querySelectorAll("[data-draw]"))
   DRAW[place.dataset.draw](place, DATA.controls[place.dataset.control]);
 for (const button of document.querySelectorAll("[data-task]")) {
-  const ids = [...button.parentNode.children].map((sibling) => Number(sibling.dataset.task));
-  button.addEventListener("click", () => showTask(Number(button.dataset.task), ids));
+  const ids = [...button.parentNode.children].map((sibling) => sibling.dataset.task);
+  button.addEventListener("click", () => showTask(button.dataset.task, ids));
 }
 
 // Paper has no way to unfold anything.
