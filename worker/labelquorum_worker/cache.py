@@ -56,7 +56,7 @@ class Marks(Struct, kw_only=True):
     fitted_at: float | None = None
     fit_seconds: float = 0
     headlines: tuple[Headline, ...] = ()
-    bulk_refused: bool = False
+    failed_imports: int = 0
 
 
 class Counts(Struct, frozen=True):

@@ -24,6 +24,7 @@ from labelquorum_worker.plans import columns_in, held_by
 from labelquorum_worker.publishing import write_columns
 from labelquorum_worker.session import Session
 from labelquorum_worker.situation import require_overlap
+from labelquorum_worker.store import Record
 from labelquorum_worker.transport import RefusedError
 
 DEFAULT_BACKEND_URL = "http://localhost:9090"
@@ -144,16 +145,15 @@ def _set_overlap(session: Session, overlap: int) -> None:
 
 
 def _close_reopened(session: Session) -> None:
-    """Give the tasks that we reopened their first overlap back."""
-    first: dict[int, int] = {}
-    for (task, _), before in sorted(session.store.reopenings(session.project).items()):
-        first.setdefault(task, before)
-    for task, before in first.items():
-        try:
-            session.gateway.update("tasks", task, {"overlap": before, "is_labeled": True})
-        except RefusedError as error:
-            if error.status != HTTPStatus.NOT_FOUND:
-                raise
+    """Give the tasks that we reopened their first overlap back, unless the lead has set another since."""
+    asked = session.store.reopenings(session.project)
+    for page in session.gateway.tasks_by_id(session.project, sorted({task for task, _ in asked})):
+        for task, raw in page.items():
+            overlap = now = decode_task(raw).overlap or 1
+            while (task, overlap) in asked:
+                overlap = asked[task, overlap]
+            if overlap != now:
+                session.gateway.update("tasks", task, {"overlap": overlap, "is_labeled": True})
 
 
 def disconnect(environment: Environment, project: int, progress: Progress = no_progress) -> Removal:
@@ -176,6 +176,7 @@ def disconnect(environment: Environment, project: int, progress: Progress = no_p
         if kept:
             notices.append(f"Kept {counted(kept, 'prediction')} from which an annotation was made.")
         session.store.forget(project, keep_reviews=True)
+        session.store.save(project, Record(created_at=found.project.created_at, versions=found.versions))
         cache_file(session.store.folder, project).unlink(missing_ok=True)
         return Removal(title=found.project.title or "", predictions=removed, notices=tuple(notices))
 

@@ -129,7 +129,7 @@ class Follower(threading.Thread):
                 cache_file(store.folder, self._project).unlink(missing_ok=True)
             raise _NotConnectedError from None
         found = session.situation
-        if poll or not found.record.followed:
+        if poll or not (found.backend and found.record.followed):
             secret = self._environment.secret()
             address = found.backend.url if found.backend else None
             webhooks = hooks.find(self._gateway, self._project, address, secret)

@@ -28,7 +28,7 @@ _PAGE_BYTES = 8_000_000
 _FIRST_PAGE_TASKS = 50
 _MOST_PAGE_TASKS = 2_000
 # The ids travel in the address, which web servers cut off at a few kilobytes.
-IDS_PER_REQUEST = 200
+_IDS_PER_REQUEST = 200
 # A bulk import recounts the whole project: 80 s at 50,000 tasks.
 _IMPORT_SECONDS = 1_800
 
@@ -145,6 +145,12 @@ class Gateway:
             after = max(tasks)
             size = max(1, min(_MOST_PAGE_TASKS, _PAGE_BYTES * len(tasks) // sum(map(len, page.tasks))))
 
+    def tasks_by_id(self, project: int, ids: Sequence[int]) -> Iterator[dict[int, Raw]]:
+        """Pages of those that still exist."""
+        for start in range(0, len(ids), _IDS_PER_REQUEST):
+            for tasks, _ in self.pages(project, ids=ids[start : start + _IDS_PER_REQUEST]):
+                yield tasks
+
     def task_data(self, project: int, task: int) -> dict[str, Raw] | None:
         """As it is stored, with no address resolved. Opening the task itself would make Label Studio ask a model."""
         found = self._page(project, [], [task], 1, "id,data").tasks
@@ -178,7 +184,9 @@ class Gateway:
         if ids is not None:
             query["selectedItems"] = {"all": False, "included": ids}
         whole = {"fields": "all"} if fields == _TASK_FIELDS else {}
-        options = {"project": project, "page_size": size, "include": fields, "resolve_uri": "false", **whole}
+        # `review` spares Label Studio the Data Manager's columns, and keeps it from asking a model for predictions.
+        lean = {"include": fields, "resolve_uri": "false", "review": "true"}
+        options = {"project": project, "page_size": size, **lean, **whole}
         return self._transport.get("api/tasks/", Page, query=msgspec.json.encode(query).decode(), **options)
 
 

@@ -153,7 +153,8 @@ def _reopening(summary: TaskSummary, merged: Merged, settings: Settings) -> tupl
     if rule is None or settings.prelabel_after or any(ballot.role in ("review", "gold") for ballot in summary.ballots):
         return None
     people = _people(summary)
-    return (summary.overlap or 1, people + 1) if merged.verdict.score < rule.below and people < rule.max_votes else None
+    wanted = merged.verdict.score < rule.below and people < rule.max_votes
+    return (summary.overlap or 1, people + 1) if wanted else None
 
 
 def columns_in(data: bytes) -> dict[str, object]:

@@ -23,6 +23,7 @@ _BULK_SHARE = 0.03
 _FEWEST_IN_BULK = 5
 # Under the 250 MB that Label Studio takes, and the 200 MB of its own nginx.
 _BULK_BYTES = 100_000_000
+_IMPORT_ATTEMPTS = 2
 # So many server errors in a row are not the tasks' fault.
 _ERRORS_IN_A_ROW = 3
 
@@ -100,7 +101,7 @@ class Publisher:
         batch: dict[int, bytes] = {}
         size = 0
         for plan in self._cache.plans(up_to):
-            if self._cache.marks.bulk_refused:
+            if self._cache.marks.failed_imports >= _IMPORT_ATTEMPTS:
                 return
             if plan.write and not plan.kept and plan.columns is None and not self._may_reopen(plan):
                 batch[plan.task] = plan.write
@@ -115,17 +116,18 @@ class Publisher:
         self._check()
         self._progress("Importing predictions", 0, None)
         self._cache.doubt(batch)
+        refused = False
         try:
             created = self._gateway.import_predictions(self._project, [Raw(body) for body in batch.values()])
         except RefusedError as error:
             if error.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise
-            created = 0  # a task was deleted meanwhile, or the request is too large for a proxy
+            created, refused = 0, True  # a task was deleted meanwhile, or the request is too large for a proxy
         self._done["created"] += created
         if created == len(batch):
             self._cache.settle((task, [Held(None, body)], 1) for task, body in batch.items())
         else:  # its validator drops some results that its own editor makes; single writes take them
-            self._cache.marks.bulk_refused = True
+            self._cache.marks.failed_imports += 1 if refused else _IMPORT_ATTEMPTS
             self._cache.save_marks()
 
     def _write(self, plan: Plan) -> None:

@@ -153,11 +153,16 @@ class _Worker(rq.SimpleWorker):
     """Runs jobs in its own process, so that kernels are loaded once and not for each job."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"worker_ttl": _WORKER_TTL_SECONDS, "log_job_description": False})
+        options.update(worker_ttl=_WORKER_TTL_SECONDS, log_job_description=False)
+        super().__init__(*args, **options)
         self.max_connection_wait_time = 5
 
+    def subscribe(self) -> None:
+        """We send workers no commands, and the thread that listens for them can hold up a shutdown."""
+
     def work(self, *args: Any, **options: Any) -> bool:
-        return super().work(*args, **options | {"with_scheduler": False})
+        options.update(with_scheduler=False)
+        return super().work(*args, **options)
 
 
 def run_workers(environment: Environment, count: int) -> None:

@@ -9,7 +9,6 @@ from msgspec import Raw, Struct
 
 from labelquorum.pipeline.analysis import Progress
 from labelquorum_worker.cache import Cache
-from labelquorum_worker.gateway import IDS_PER_REQUEST
 from labelquorum_worker.jobs import Compare
 from labelquorum_worker.runner import Runner
 from labelquorum_worker.session import Session
@@ -70,10 +69,9 @@ class Reader:
         missing = set(doubts)
 
         def pages() -> Iterator[tuple[dict[int, Raw], int]]:
-            for start in range(0, len(doubts), IDS_PER_REQUEST):
-                for tasks, _ in self._gateway.pages(self._project, ids=doubts[start : start + IDS_PER_REQUEST]):
-                    missing.difference_update(tasks)
-                    yield tasks, len(missing)
+            for tasks in self._gateway.tasks_by_id(self._project, doubts):
+                missing.difference_update(tasks)
+                yield tasks, len(missing)
 
         if doubts:
             self._take(pages())

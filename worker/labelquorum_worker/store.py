@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from labelquorum.errors import LabelquorumError
 from labelquorum.settings import Settings
-from labelquorum_worker.database import Migrations, database
+from labelquorum_worker.database import Migrations, database, set_aside
 from labelquorum_worker.status import Snapshot
 
 FILE = "labelquorum.sqlite3"
@@ -61,8 +61,11 @@ class Store:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         """A connection lasts for one call, so any thread may make it, and a deleted file is noticed at once."""
-        with database(self.folder / FILE, MIGRATIONS) as connection, connection:
-            yield connection
+        try:
+            with database(self.folder / FILE, MIGRATIONS) as connection, connection:
+                yield connection
+        except msgspec.DecodeError:
+            raise set_aside(self.folder / FILE) from None
 
     @contextmanager
     def lease(self, project: int, wait_seconds: float) -> Iterator[None]:
@@ -80,12 +83,12 @@ class Store:
     def records(self) -> dict[int, Record]:
         with self._transaction() as connection:
             rows = connection.execute("SELECT project, record FROM projects").fetchall()
-        return {project: msgspec.json.decode(record, type=Record) for project, record in rows}
+            return {project: msgspec.json.decode(record, type=Record) for project, record in rows}
 
     def record(self, project: int) -> Record:
         with self._transaction() as connection:
             row = connection.execute("SELECT record FROM projects WHERE project = ?", (project,)).fetchone()
-        return msgspec.json.decode(row[0], type=Record) if row else Record()
+            return msgspec.json.decode(row[0], type=Record) if row else Record()
 
     def save(self, project: int, record: Record) -> None:
         with self._transaction() as connection:

@@ -52,7 +52,7 @@ class Transport:
         # A redirect could lead to another host, and would turn a write into a read.
         self._http = httpx.Client(follow_redirects=False, timeout=httpx.Timeout(30, connect=_CONNECT_SECONDS))
         try:
-            self._sdk = LabelStudio(base_url=url, api_key=key, httpx_client=self._http)
+            self._sdk = LabelStudio(base_url=url, api_key=key, httpx_client=self._http)  # type: ignore[no-untyped-call]
         except ApiError:
             raise UnavailableError(f"The token in LABEL_STUDIO_API_KEY has expired. {_NEW_TOKEN}") from None
 
