@@ -64,9 +64,8 @@ def existing(scenery: Scenery, outcome: Outcome) -> dict[int, Labels]:
         and (len(found.regions) > 1 or seats == 2)
         and any(pieces[piece].area > _SLIP * sizes[pieces[piece].region] for piece in found.regions)
     ]
-    if min(counts) == max(counts):
-        contested.sort(key=lambda found: (round(found.score, 9), strength(found.index)), reverse=True)
-        del contested[max(counts[0] - len(kept), 0) :]
+    if min(counts) == max(counts) == 1 and contested:
+        contested = [] if kept else [max(contested, key=lambda found: (round(found.score, 9), strength(found.index)))]
     kept |= {found.index: found.labels for found in contested}
     if not kept and min(counts):
         best = max(range(len(objects)), key=strength)

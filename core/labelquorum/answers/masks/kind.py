@@ -19,7 +19,7 @@ from labelquorum.answers.objects.evidence import evidence_of
 from labelquorum.answers.objects.marks import Marks, in_words, name_of
 from labelquorum.answers.objects.model import ObjectModel, fit_objects
 from labelquorum.answers.protocol import Consensus, Item, Outline, Part, RegionKind, Scene, Sketch
-from labelquorum.limits import MAX_MASK_PIECES
+from labelquorum.limits import MAX_MASK_PAIRS, MAX_MASK_PIECES
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 from labelquorum.settings import Settings
@@ -28,6 +28,7 @@ from labelquorum.stats.evidence import Evidence
 MaskItem = Item[Drawing, Summary]
 
 TOO_MANY_PIECES = f"The masks have over {MAX_MASK_PIECES:,} pieces, so each region is matched as a whole"
+TOO_MANY_PAIRS = f"Over {MAX_MASK_PAIRS:,} pairs of pieces lie close together, so not all are matched"
 
 # The share of an annotator's squared error that colleagues make too, and that no number of votes removes.
 _SHARED_ERROR = 0.5
@@ -78,6 +79,8 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
         survey = self._survey(summary)
         if survey.whole and not self._polygons:
             scene.note(TOO_MANY_PIECES, self.control.name)
+        if not survey.complete:
+            scene.note(TOO_MANY_PAIRS, self.control.name)
         return replace(summary, survey=survey)
 
     def _survey(self, summary: Summary) -> Survey:

@@ -13,7 +13,7 @@ from labelquorum.answers.masks.topology import Structure, deformed, structure, t
 
 # The square that a disputed pixel hears reaches about as far as the outlines lie apart, but no further than this, so
 # that detail survives. Two annotators have no majority to keep, and theirs must span the gap to find its middle.
-_REACH, _REACH_OF_TWO = 2, 16
+_REACH, _REACH_OF_TWO = 2, 8
 # Just under a half, so that an even split counts as inside.
 _SHARE = 0.495
 # Weights become whole numbers up to this, so that sums are exact and equal annotators tie exactly.

@@ -167,7 +167,7 @@ def rescaled(runs: Runs, old: Size, new: Size) -> Runs:
     columns = (2 * (taken & COLUMN) * new[0] + old[0] - 1) // (2 * old[0])
     # Edges that fall together cancel in pairs: a run or a gap has shrunk to nothing.
     edges, times = np.unique(np.repeat(np.arange(new[1]) * ROW, counts) + columns, return_counts=True)
-    return np.compress(times % 2, edges)
+    return np.compress(times % 2 == 1, edges)
 
 
 def pack(runs: Runs) -> bytes:

@@ -20,6 +20,8 @@ class Survey(Struct, frozen=True, array_like=True, gc=False):
 
     whole: bool
     """Each region counts as one piece, as a polygon does."""
+    complete: bool
+    """All pairs of nearby pieces were compared."""
     marks: Marks
     """Its regions are the pieces, and its voters the seats."""
     pieces: NDArray[np.int32]

@@ -92,7 +92,7 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
     )
     apart = near[found[first] != found[second]]
     covers = _covers(apart, seat, found, areas, label) if len(apart) else np.empty((0, 2), np.int32)
-    return Survey(whole, marks, table, covers)
+    return Survey(whole, len(near) < MAX_MASK_PAIRS, marks, table, covers)
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import struct
 import tracemalloc
 from pathlib import Path
@@ -11,11 +12,11 @@ import numpy as np
 import pytest
 
 from labelquorum.answers.masks import drawing, polygons, rle, runs, survey
-from labelquorum.answers.masks.kind import TOO_MANY_PIECES
+from labelquorum.answers.masks.kind import TOO_MANY_PAIRS, TOO_MANY_PIECES
 from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL
 from labelquorum.settings import MaskMethod
 from labelquorum.stats.describe import headline
-from tests.support.masks import blank, block, brush, dense, disc, iou, merged, painted, pieces_and_holes, polygon
+from tests.support.masks import blank, block, brush, dense, disc, iou, merged, noise, painted, pieces_and_holes, polygon
 from tests.support.pipeline import analysis_of, as_json, as_results, task_with
 from tests.support.simulated import CASES, CHOICES, LABELS, result, view
 
@@ -101,6 +102,28 @@ def test_past_the_limit_on_pieces_regions_are_matched_whole(monkeypatch):
     analysis, (region,) = merged([brush(two)], [brush(two)])
     assert notes(analysis, TOO_MANY_PIECES)
     assert np.array_equal(painted(region), two)
+
+
+def test_the_limit_on_pairs_is_reported(monkeypatch):
+    monkeypatch.setattr(survey, "MAX_MASK_PAIRS", 2)
+    assert notes(merged(*[[brush(CAT)]] * 3)[0], TOO_MANY_PAIRS)
+
+
+@every_method
+@pytest.mark.parametrize("case", ["brush", "polygons"])
+def test_scribbles_merge_to_the_same_readable_answer_in_any_order(case, method):
+    rng = np.random.default_rng(5)
+    for _ in range(int(os.environ.get("LABELQUORUM_FUZZ_TRIALS", 1500)) // 100):
+        votes = [[] for _ in range(rng.integers(1, 6))]
+        for number, mask in enumerate(noise(rng, rng.integers(1, 10))):
+            named = str(rng.choice(["Cat", "Dog"])), str(number)
+            points = rng.uniform(-10, 110, (rng.integers(3, 8), 2)).tolist()
+            votes[rng.integers(len(votes))].append(brush(mask, *named) if case == "brush" else polygon(points, *named))
+        analysis, found = merged(*votes, case=case, mask_method=method)
+        again = merged(*(vote[::-1] for vote in votes[::-1]), case=case, mask_method=method)[1]
+        assert [region["value"] for region in found] == [region["value"] for region in again]
+        assert merged([region | {"id": "r"} for region in found], case=case)[0].summaries[0].left_out == ()
+        assert all(np.all(ratio.numerator <= ratio.denominator + 1e-9) for ratio in evidence_of(analysis).ratios)
 
 
 @every_method
