@@ -6,7 +6,7 @@ rectangle's first corner and an ellipse's centre.
 
 import math
 from collections.abc import Sequence
-from operator import add
+from operator import add, itemgetter
 
 import msgspec
 import numpy as np
@@ -36,6 +36,7 @@ _EDGE = 0.4
 # With this many corners an ellipse's IoU is within 0.005 of the exact one.
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _CIRCLE = np.c_[np.cos(_TURNS), np.sin(_TURNS)]
+_rotation = itemgetter(4)
 _SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
 
 
@@ -79,9 +80,14 @@ class BoxKind(ShapeKind[Box]):
         return (x, y, width, height, rotation), labels, size
 
     def links(self, shapes: Sequence[Box], voter: Ints, size: Size | None, scene: Scene) -> Links:
-        if not self._round and not any(box[4] for box in shapes):
-            bounds = [(x, y, x + (w or _THINNEST), y + (h or _THINNEST)) for x, y, w, h, _ in shapes]
-            return overlaps(np.array(bounds).reshape(-1, 4), voter, scene)
+        bounds: list[float] = []
+        for x, y, width, height, rotation in shapes:
+            if rotation or self._round:
+                return self._turned_links(shapes, voter, size, scene)
+            bounds += x, y, x + (width or _THINNEST), y + (height or _THINNEST)
+        return overlaps(np.array(bounds).reshape(-1, 4), voter, scene)
+
+    def _turned_links(self, shapes: Sequence[Box], voter: Ints, size: Size | None, scene: Scene) -> Links:
         polygons = self._polygons(shapes, size)
         near = overlaps(np.concatenate([polygons.min(axis=1), polygons.max(axis=1)], axis=1), voter, scene)
         return Links(near.first, near.second, convex_iou(polygons, near.first, near.second))
@@ -92,7 +98,7 @@ class BoxKind(ShapeKind[Box]):
             boxes, weights = [drawings.shapes[region] for region in found.regions], outcome.weights_of(found)
             if boxes[0] == boxes[-1]:  # they are sorted
                 box = boxes[0]
-            elif self._round or any(box[4] for box in boxes):
+            elif self._round or any(map(_rotation, boxes)):
                 box = self._fuse_turned(boxes, weights, _aspect(drawings.size))
             else:
                 box = _fuse_upright(boxes, weights)

@@ -43,7 +43,6 @@ class Control(Struct, frozen=True, kw_only=True):
     conditions: tuple[Condition, ...] = ()
     attributes: Mapping[str, str] = {}
     """The tag's attributes, with names in lower case, since Label Studio ignores their case."""
-    object_attributes: Mapping[str, str] = {}
 
     def flag(self, attribute: str) -> bool:
         return self.attributes.get(attribute, "").lower() == "true"
@@ -85,7 +84,6 @@ def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple
                 options=tuple(_options(element, ())),
                 conditions=conditions,
                 attributes=attributes,
-                object_attributes=about,
             )
         )
     if not controls:

@@ -1,8 +1,8 @@
 """The IoU of convex polygons, by Sutherland-Hodgman clipping."""
 
 import numpy as np
-from numba import njit
 
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Floats, Ints
 
 
@@ -16,7 +16,7 @@ def convex_iou(polygons: Floats, first: Ints, second: Ints) -> Floats:
     return iou
 
 
-@njit(cache=True)
+@kernel
 def _common_area(polygons: Floats, first: Ints, second: Ints) -> Floats:
     corners = polygons.shape[1]
     room = 4 * corners  # twice what exact arithmetic needs

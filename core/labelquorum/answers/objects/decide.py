@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from labelquorum.answers.objects.existence import chance_of_being_real
+from labelquorum.answers.objects.existence import detect
 from labelquorum.answers.objects.marks import Marks
 from labelquorum.answers.objects.model import ObjectModel
 from labelquorum.answers.objects.reading import Labels
@@ -67,21 +67,24 @@ class Judged(Struct, frozen=True):
     label_chance: Floats
     tie: Bools
     differs: Bools
+    reach: Floats
+    """(items,): the share of real objects that anyone would have marked."""
 
 
 def judge(table: Table, model: ObjectModel, control: Control, settings: Settings) -> Judged:
-    chance = chance_of_being_real(table, model.detection)
+    chance, reach = detect(table, model.detection)
     voters = table.voters[table.item]
     # A lead could not follow a consensus that drops what everyone marked.
     kept = (chance.round(_DIGITS) > _KEEP_ABOVE) | (table.support == voters)
     even = 2 * table.support == voters
     differs = ~even & (kept != (2 * table.support > voters))
     if len(table.classes) == 1 or not len(chance):
-        return Judged(chance, kept, np.zeros(len(chance), np.int64), np.ones(len(chance)), even, differs)
+        return Judged(chance, kept, np.zeros(len(chance), np.int64), np.ones(len(chance)), even, differs, reach)
     given = settings.costs.get(control.name)
     costs = np.array([max([given.get(n, 1.0) for n in c], default=1.0) for c in table.classes]) if given else None
     named = labelling.decide(table.label_votes(), model.labels, costs)
-    return Judged(chance, kept, named.code, named.chance, even | (kept & named.tie), differs | (kept & named.differs))
+    tie, differs = even | (kept & named.tie), differs | (kept & named.differs)
+    return Judged(chance, kept, named.code, named.chance, tie, differs, reach)
 
 
 def decide(
@@ -115,7 +118,7 @@ def decide(
 
 def _same_label(table: Table) -> Floats:
     """(objects,): the share of pairs of its regions that have equal labels."""
-    return divide(table.per_object(table.alike() - 1.0), table.support * (table.support - 1))
+    return divide(table.per_object(table.alike() - 1), table.support * (table.support - 1))
 
 
 def _expected_overlap(table: Table, model: ObjectModel) -> Floats:
@@ -127,7 +130,7 @@ def _expected_overlap(table: Table, model: ObjectModel) -> Floats:
 
 def _expected_f1(table: Table, judged: Judged, scores: Floats) -> Floats:
     """(items,): for an empty consensus, the chance that nothing is there."""
-    kept = table.per_item(judged.kept * 1.0)
-    f1 = divide(2 * table.per_item(scores * judged.kept), kept + table.per_item(judged.chance))
-    nothing = np.exp(table.per_item(np.log1p(-judged.chance * ~judged.kept)))
+    kept = table.per_item(judged.kept)
+    f1 = divide(2 * table.per_item(scores * judged.kept), kept + table.per_item(judged.chance) / judged.reach)
+    nothing = judged.reach * np.exp(table.per_item(np.log1p(-judged.chance * ~judged.kept)))
     return np.where(kept > 0, f1, nothing)

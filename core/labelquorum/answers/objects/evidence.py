@@ -61,7 +61,7 @@ def _classes(table: Table, judged: Judged, task: Ints, who: Ints) -> Classes:
 def _of_team(table: Table, task: Ints, measure: str) -> list[Ratio]:
     """Each region is set against each other voter of its item."""
     item = table.item[table.object]
-    asked, matched, alike = table.voters[item] - 1.0, table.support[table.object] - 1.0, table.alike() - 1.0
+    asked, matched, alike = np.array([table.voters[item], table.support[table.object], table.alike()], np.float64) - 1
     overlap = np.minimum(table.overlap, matched)
     f1 = "How often another annotator marked the same object with the same label."
     close = "How closely two annotators' regions of one object coincide."
@@ -97,7 +97,7 @@ def _of_annotators(table: Table, judged: Judged, task: Ints, who: Ints, measure:
     shared = table.voters[table.ballot_item] > 1
     hits = sums(table.ballot, judged.kept[table.object], ballots)
     drawn = np.bincount(table.ballot, minlength=ballots) * 1.0
-    present = table.per_item(judged.kept * 1.0)[table.ballot_item]
+    present = table.per_item(judged.kept)[table.ballot_item]
     matched = sums(table.ballot, table.support[table.object] - 1, ballots)
     overlap = np.minimum(sums(table.ballot, table.overlap, ballots), matched)
     figures = (

@@ -55,15 +55,16 @@ def fit_detection(table: Table) -> Detection:
     return model
 
 
-def chance_of_being_real(table: Table, model: Detection) -> Floats:
-    """(objects,)"""
-    chance: Floats = 1 - _classify(table, model)[0][0]
-    return chance
+def detect(table: Table, model: Detection) -> tuple[Floats, Floats]:
+    """(objects,): the chance that each is real. (items,): the share of real objects that its voters would find."""
+    chances, seen = _classify(table, model)
+    return 1 - chances[0], model.rates[1:] @ seen[1:] / model.rates[1:].sum()
 
 
 def _log_odds(model: Detection) -> Floats:
     """(classes, annotators + 1)"""
-    return _VISIBILITY[:, None] + model.bias[[0, 1, 1, 1]]
+    odds: Floats = _VISIBILITY[:, None] + model.bias[[0, 1, 1, 1]]
+    return odds
 
 
 def _by_reality(values: Floats) -> Floats:

@@ -67,9 +67,14 @@ class ShapeKind(RegionKind[Drawing[Shape], Drawings[Shape], ObjectModel]):
         """Gives a shape to each object that was found."""
 
     def read(self, results: Sequence[Result], scene: Scene) -> Drawing[Shape]:
-        parsed = scene.each(results, lambda result: (self.parse(result, scene), str(result.id)))
-        regions = [(shape, labels, region) for (shape, labels, _), region in parsed]
-        return Drawing(regions, common_size([region[2] for region, _ in parsed], self.control, scene))
+        sizes = []
+
+        def region(result: Result) -> tuple[Shape, Labels, str]:
+            shape, labels, size = self.parse(result, scene)
+            sizes.append(size)
+            return shape, labels, str(result.id)
+
+        return Drawing(scene.each(results, region), common_size(sizes, self.control, scene))
 
     def compare(self, answers: Sequence[Drawing[Shape]], scene: Scene) -> Drawings[Shape]:
         size = common_size([answer.size for answer in answers], self.control, scene)
@@ -104,8 +109,9 @@ def part_of(found: Found, value: Mapping[str, object], size: Size | None, length
 
 
 def _preference(links: Links, labels: Sequence[Labels]) -> Floats | None:
-    codes = {names: code for code, names in enumerate(set(labels))}
-    if len(codes) <= 1:
+    distinct = set(labels)
+    if len(distinct) <= 1:
         return None
+    codes = {names: code for code, names in enumerate(distinct)}
     code = np.array([codes[names] for names in labels])
     return links.similarity * np.where(code[links.first] == code[links.second], 1, _OTHER_LABEL)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from msgspec import Struct
-from numba import njit
 
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.answers.objects.match import Links
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.stats.arrays import Floats, Ints
@@ -55,7 +55,7 @@ def in_words(labels: Iterable[Labels]) -> str:
     return ", ".join(f"{count} x {name_of(names)}" for names, count in counts) or "nothing marked"
 
 
-@njit(cache=True)
+@kernel
 def _tally(
     voters: int, voter: Ints, objects: Ints, code: Ints, first: Ints, second: Ints, similarity: Floats
 ) -> tuple[int, Floats, Floats]:

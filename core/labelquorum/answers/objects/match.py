@@ -2,8 +2,8 @@
 
 import numpy as np
 from msgspec import Struct
-from numba import njit
 
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Floats, Ints
 
 
@@ -23,11 +23,10 @@ def match(voter: Ints, links: Links, least: float = 0.0, preference: Floats | No
     regions must be sorted by their content for the result not to depend on the order of the input.
     """
     order = np.lexsort((links.second, links.first, -(links.similarity if preference is None else preference)))
-    found: Ints = _join(voter, links.first, links.second, links.similarity, order, float(least))
-    return found
+    return _join(voter, links.first, links.second, links.similarity, order, float(least))
 
 
-@njit(cache=True)
+@kernel
 def _join(voter: Ints, first: Ints, second: Ints, similarity: Floats, order: Ints, least: float) -> Ints:
     count = len(voter)
     # Linked lists: of each region's links, and of each group's regions. A group is named after the head of its list.

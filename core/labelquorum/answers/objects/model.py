@@ -14,7 +14,8 @@ from labelquorum.results.config import Control
 from labelquorum.settings import Settings
 from labelquorum.stats.arrays import Floats
 from labelquorum.stats.grouping import divide
-from labelquorum.stats.label_model.fit import LabelModel, fit_labels
+from labelquorum.stats.label_model.chances import LabelModel
+from labelquorum.stats.label_model.fit import fit_labels
 
 # An annotator's outlines count as the team's until about this many of them have been seen.
 _OUTLINE_PRIOR = 5.0

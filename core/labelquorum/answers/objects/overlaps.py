@@ -1,8 +1,8 @@
 """The pairs of upright rectangles that overlap, without trying every pair."""
 
 import numpy as np
-from numba import njit
 
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.answers.objects.match import Links
 from labelquorum.answers.protocol import Scene
 from labelquorum.limits import MAX_OVERLAPS
@@ -16,7 +16,7 @@ _USUAL_PAIRS = 2048
 
 def overlaps(bounds: Floats, voter: Ints, scene: Scene) -> Links:
     """`bounds` holds left, top, right and bottom. Pairs are of different voters, and their similarity is the IoU."""
-    order, each = np.argsort(bounds[:, 0], kind="stable"), len(voter)
+    order, each = bounds[:, 0].argsort(kind="stable"), len(voter)
     count, first, second, iou = _sweep(bounds, voter, order, _USUAL_PAIRS, each)
     if count > MAX_OVERLAPS:
         scene.note(TOO_CROWDED, f"{len(voter):,} regions")
@@ -26,7 +26,7 @@ def overlaps(bounds: Floats, voter: Ints, scene: Scene) -> Links:
     return Links(first[:count], second[:count], iou[:count])
 
 
-@njit(cache=True)
+@kernel
 def _sweep(bounds: Floats, voter: Ints, order: Ints, room: int, each: int) -> tuple[int, Ints, Ints, Floats]:
     first, second, iou = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
     count = 0

@@ -1,11 +1,12 @@
 """A region's labels and the size of its image."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import Annotated, Generic, TypeVar
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from labelquorum.answers.options import Options
 from labelquorum.answers.protocol import UNKNOWN_LABEL, Scene
@@ -40,7 +41,7 @@ class RegionReader(Generic[Value]):
         key = control.tag if control.tag.endswith("labels") else "labels"
         field = ("labels", tuple[str, ...] | None, msgspec.field(default=None, name=key))
         keyed = msgspec.defstruct(shape.__name__, [field], bases=(shape,), kw_only=True)
-        self._decode = msgspec.json.Decoder(keyed).decode
+        self._decode: Callable[[Raw], Any] = msgspec.json.Decoder(keyed).decode
         self._control = control.name
         self._options = Options(control)
         self._seen: dict[tuple[str, ...], tuple[Labels, Labels]] = {}
@@ -64,7 +65,11 @@ class RegionReader(Generic[Value]):
 
 def size_of(result: Result) -> Size | None:
     """None if the result does not say, as imported ones may not."""
-    width, height = result.original_width, result.original_height
+    return _size(result.original_width, result.original_height)
+
+
+@lru_cache(maxsize=64)
+def _size(width: float | None, height: float | None) -> Size | None:
     if not width or not height:
         return None
     if not (1 <= width <= MAX_IMAGE_SIDE and 1 <= height <= MAX_IMAGE_SIDE):
@@ -77,12 +82,11 @@ def same_shape(one: Size, other: Size) -> bool:
     return abs(one[0] * other[1] - one[1] * other[0]) <= _ROUNDING_PIXELS * max(*one, *other)
 
 
-def common_size(sizes: Iterable[Size | None], control: Control, scene: Scene) -> Size | None:
+def common_size(sizes: Sequence[Size | None], control: Control, scene: Scene) -> Size | None:
     """The size that most votes give, else the largest. Sizes of another shape are noted."""
-    given = [size for size in sizes if size]
-    if len(set(given)) <= 1:
-        return given[0] if given else None
-    counts = Counter(given)
+    if len(set(sizes)) <= 1:
+        return sizes[0] if sizes else None
+    counts = Counter(size for size in sizes if size)
     common = max(counts, key=lambda size: (counts[size], size[0] * size[1], size))
     for size in counts:
         if not same_shape(size, common):

@@ -11,7 +11,7 @@ from labelquorum.answers.objects.marks import Marks
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.answers.protocol import Item
 from labelquorum.answers.rows import places, rows_of
-from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.grouping import cross, divide, sums
 from labelquorum.stats.label_model.votes import Votes
 
@@ -42,10 +42,10 @@ class Table(Struct, frozen=True, kw_only=True):
     code: Ints
     overlap: Floats
 
-    def per_object(self, values: Floats) -> Floats:
+    def per_object(self, values: Floats | Ints) -> Floats:
         return sums(self.object, values, len(self.item))
 
-    def per_item(self, values: Floats) -> Floats:
+    def per_item(self, values: Floats | Bools) -> Floats:
         """Sums a value of each object."""
         return sums(self.item, values, len(self.voters))
 

@@ -95,7 +95,7 @@ class SpanReader:
         if not isinstance(given, str):
             return given
         # The editor's formats are d3's, which has %L for milliseconds.
-        pattern = self._control.object_attributes.get("timeformat", "").replace("%L", "%f").replace("%Z", "%z")
+        pattern = (self._control.time_format or "").replace("%L", "%f").replace("%Z", "%z")
         try:
             if pattern in ("%s", "%Q"):
                 return float(int(given))

@@ -99,3 +99,8 @@ def test_a_project_with_nothing_marked_has_no_bound_and_says_why():
     evidence = evidence_of(Vote(BOXES, [], []).analysis)
     figures = describe(evidence, target_accuracy=0.95, blind_share=None, half_blind_share=None)
     assert (figures.error_bounds.lower, figures.error_bounds.reason) == (None, "Nobody marked an object.")
+
+
+def test_more_voters_make_an_empty_consensus_surer():
+    one, three = (Vote(BOXES, *[[]] * voters).verdict.score for voters in (1, 3))
+    assert one < three < 1
