@@ -18,7 +18,7 @@ from labelquorum_worker.spec import Spec
 
 _MIGRATIONS: Migrations = (
     (
-        # `undecided` is 1 after the task changed, and 2 after a refit. `reread_at` is set while it is in doubt.
+        # `undecided` is 1 after the task's votes changed, else 2. `reread_at` is set while it is in doubt.
         "CREATE TABLE tasks (id INTEGER PRIMARY KEY, digest BLOB, counted INTEGER NOT NULL, published INTEGER NOT NULL,"
         " undecided INTEGER, urgency INTEGER, score REAL, reread_at REAL, failures INTEGER NOT NULL DEFAULT 0,"
         " problem TEXT, held BLOB NOT NULL, plan BLOB)",
@@ -142,16 +142,22 @@ class Cache:
                 "INSERT INTO tasks (id, digest, counted, published, held, problem, undecided)"
                 " VALUES (?, ?, ?, ?, ?, ?, 1) ON CONFLICT (id) DO UPDATE SET digest = excluded.digest,"
                 " counted = excluded.counted, published = excluded.published, held = excluded.held,"
-                " problem = excluded.problem, undecided = 1, urgency = NULL, plan = NULL, reread_at = NULL",
+                " problem = excluded.problem, urgency = NULL, plan = NULL, reread_at = NULL,"
+                " undecided = CASE WHEN undecided = 1 OR urgency = 0 OR reread_at IS NOT NULL THEN 1 ELSE 2 END",
                 [(c.task, c.digest, c.counted, bool(c.held), _encode(c.held), c.problem) for c in compared],
             )
-            changed = self._sql.executemany(
+            upsert = (
                 "INSERT INTO summaries VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE"
-                " SET checksum = excluded.checksum, summary = excluded.summary WHERE summary != excluded.summary",
-                [(c.task, zlib.crc32(c.summary), c.summary) for c in compared],
-            ).rowcount
-            self.marks.changes += changed
-        return changed
+                " SET checksum = excluded.checksum, summary = excluded.summary WHERE summary != excluded.summary"
+            )
+            changed = [
+                c.task
+                for c in compared
+                if self._sql.execute(upsert, (c.task, zlib.crc32(c.summary), c.summary)).rowcount
+            ]
+            self._sql.execute(f"UPDATE tasks SET undecided = 1 WHERE id {_IN}", (_list(changed),))
+            self.marks.changes += len(changed)
+        return len(changed)
 
     def remove(self, tasks: Collection[int]) -> int:
         if not tasks:

@@ -126,7 +126,7 @@ class _Pass:
             self._refit()
         self._decide(fresh=False)
         self._publisher.publish(
-            Urgency.SCORE, lambda done: request.budgeted and (done >= WRITE_BUDGET or request.hinted())
+            Urgency.SCORE, lambda done: request.budgeted and done >= (1 if request.hinted() else WRITE_BUDGET)
         )
         if self._reader.reread_doubts():
             self._write_fresh()
