@@ -12,14 +12,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from accuracy_sets import arrival, label_votes, sets_in, subset
-from crowdkit.aggregation import DawidSkene, MajorityVote, OneCoinDawidSkene
+from crowdkit.aggregation import DawidSkene, MajorityVote
 
 from labelquorum.stats.label_model.decide import decide
 from labelquorum.stats.label_model.fit import fit_labels
 from labelquorum.stats.label_model.votes import Votes
 
 SEED, DRAWS, SIMULATED_TASKS = 2024, 5, 1_000
-PEERS = {"plain vote": MajorityVote, "Dawid-Skene": DawidSkene, "one-coin": OneCoinDawidSkene}
+MOST_TASKS = 3_000  # of a set, those with a truth first; the peers take minutes on more
+PEERS = {"plain vote": MajorityVote, "Dawid-Skene": DawidSkene}
 
 
 def few_tasks(count):
@@ -84,7 +85,10 @@ def show(name, projects):
 
 def main(folder):
     rng = np.random.default_rng(SEED)
-    sets = [label_votes(path) for path in sets_in(folder, "labels-*")]
+    sets = []
+    for votes, truth in map(label_votes, sets_in(folder, "labels-*")):
+        kept = np.lexsort((rng.random(len(truth)), truth < 0))[:MOST_TASKS]
+        sets.append(subset(votes, truth, np.isin(votes.unit, kept)))
     print("| | labelquorum |", " | ".join(PEERS), "| worst |\n|" + "---|" * (len(PEERS) + 3))
     for name, thin in THINNINGS.items():
         show(name, (subset(votes, truth, thin(votes, truth, rng)) for votes, truth in sets))
