@@ -41,9 +41,13 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, om
 
     target_accuracy: Share = 0.95
     blind_share: Share | None = None
-    """The assumed share of tasks that everyone gets wrong. Unset: from gold, else 0."""
+    """The assumed share of tasks that everyone gets wrong. Unset: from 10 or more gold answers, else 0."""
     half_blind_share: Share | None = None
-    """The assumed share of tasks on which everyone guesses. Unset: from tasks with four votes or more, else 0."""
+    """The assumed share of tasks on which everyone guesses. 0 gives the forecast's best case.
+
+    Unset: measured if most tasks have four votes, else such tasks are taken to cause 40% of the disagreement. Gold can
+    lower either.
+    """
 
     review_below: Share = 0.75
     """A task whose score is lower needs review."""

@@ -11,13 +11,28 @@ from labelquorum.stats.tally import Tally
 from labelquorum.stats.verdicts import plain_vote
 from labelquorum.stats.voting import MAX_RIVALS, MAX_VOTERS, Crowd
 
+GUESSWORK = 0.4
+"""The part of all disagreement that is put down to half-blind units where too few votes hide them.
+
+Real annotators err on the same units, and 0 promises far too much. `benchmarks/forecast.py` chose the value.
+"""
+
 _MIN_UNITS = 10  # fewer say nothing of a share
 _CURVE_VOTERS = 15  # the curve is flat by then; it goes further if the project or the target does
 _HALF_BLIND_GRID = np.linspace(0, 0.9, 91)
+_GUESSWORK_STEPS = 41
 _RIVAL_STEPS = 45
+_ASSUMED = "This assumes a typical share of items that are guesswork. Gold would check it."
 
 
-def forecast(tally: Tally, gold: Ints | None, target: float, blind: float | None, half_blind: float | None) -> Forecast:
+def forecast(
+    tally: Tally,
+    gold: Ints | None,
+    target: float,
+    blind: float | None,
+    half_blind: float | None,
+    guesswork: float = GUESSWORK,
+) -> Forecast:
     """`blind` and `half_blind` are the lead's assumptions; None asks for an estimate where the data allows one."""
     units = int(tally.pairable.sum())
     if units < _MIN_UNITS:
@@ -26,25 +41,39 @@ def forecast(tally: Tally, gold: Ints | None, target: float, blind: float | None
     if (blind or 0) + (half_blind or 0) > 1:
         return Forecast(target=target, reason="blind_share and half_blind_share add up to more than 1. Lower one.")
     depth = min(4, int(np.median(tally.size[tally.pairable])))
-    crowds = _fit(tally, depth, half_blind, 1 - (blind or 0))
-    crowd = replace(crowds[0], blind=blind or 0.0)
+    crowds = [replace(crowd, blind=blind or 0.0) for crowd in _fit(tally, depth, half_blind, blind or 0.0, guesswork)]
+    known = 0 if gold is None else int((gold >= 0).sum())
+    crowd, by_gold = crowds[0], ""
+    if gold is not None and known >= _MIN_UNITS:
+        crowd, by_gold = _match_gold(crowds, tally, gold, blind), f"judging by {known:,} with gold"
     if blind is not None:
         on_blind = f"Everyone is wrong on {blind:.1%} of the items, as the settings say."
-    elif gold is not None and (known := int((gold >= 0).sum())) >= _MIN_UNITS:
-        crowd = _match_gold(crowds, tally, gold)
-        on_blind = f"The crowd is wrong together on {crowd.blind:.1%} of the items, judging by {known:,} with gold."
+    elif by_gold:
+        on_blind = f"The crowd is wrong together on {crowd.blind:.1%} of the items, {by_gold}."
     else:
         on_blind = "No item is taken to fool everyone. Only gold can show those, and they would lower the curve."
     if half_blind is not None:
-        on_half = f"Everyone guesses on {half_blind:.1%} of the items, as the settings say."
+        source = "as the settings say"
+    elif crowd.half_blind < crowds[0].half_blind:
+        source = by_gold
     elif depth == 4:
-        on_half = f"Everyone guesses on {crowd.half_blind:.1%} of the items, judging by those with four votes or more."
+        source = "judging by those with four votes or more"
     else:
-        on_half = "No item is taken to be guesswork. Telling takes four votes per item, so the curve is a best case."
-    notes = ["Voters are alike and independent, and the class with the most votes wins.", on_blind, on_half]
+        source = (
+            f"assuming that such items cause {guesswork:.0%} of the disagreement, which is typical of public crowd "
+            "data. Measuring it takes four votes per item; half_blind_share sets it"
+        )
+    notes = [
+        "Voters are alike and independent, and the class with the most votes wins.",
+        on_blind,
+        f"Everyone guesses on {crowd.half_blind:.1%} of the items, {source}.",
+    ]
     if round(crowd.rivals, 1) > 1:
         notes.append(f"Wrong votes spread as if over {crowd.rivals:.1f} other classes.")
-    return project(crowd, target, float(tally.size[tally.size > 0].mean()), tuple(notes))
+    outlook = project(crowd, target, float(tally.size[tally.size > 0].mean()), tuple(notes))
+    if half_blind is None and depth < 4 and crowd.half_blind and not by_gold:  # the sentence is also shown alone
+        return replace(outlook, sentence=f"{outlook.sentence} {_ASSUMED}")
+    return outlook
 
 
 def project(crowd: Crowd, target: float, voters_now: float | None = None, notes: tuple[str, ...] = ()) -> Forecast:
@@ -77,11 +106,12 @@ def project(crowd: Crowd, target: float, voters_now: float | None = None, notes:
     )
 
 
-def _fit(tally: Tally, depth: int, half_blind: float | None, most_half_blind: float) -> list[Crowd]:
+def _fit(tally: Tally, depth: int, half_blind: float | None, blind: float, guesswork: float) -> list[Crowd]:
     """The crowd that fits best, then the best for each smaller half-blind share that is open to choice.
 
     Pairs of votes give the accuracy, triples the rivals, and fours the half-blind share:
     k votes are alike with chance (1 - h) (p^k + q^k / r^(k-1)) + h / (r + 1)^(k-1).
+    Without fours, h is such that half-blind units cause the part `guesswork` of the disagreement.
     """
     shares = sums(tally.code, tally.count) / tally.count.sum()
     most_rivals = np.clip(np.count_nonzero(shares) - 1, 1, MAX_RIVALS)
@@ -89,9 +119,14 @@ def _fit(tally: Tally, depth: int, half_blind: float | None, most_half_blind: fl
         rivals = 1 / np.linspace(1, 1 / most_rivals, _RIVAL_STEPS)
     else:  # pairs cannot show how wrong votes spread, so the effective number of classes stands in
         rivals = np.clip([1 / (shares @ shares) - 1], 1, most_rivals)
-    free = half_blind is None and depth == 4
-    guessed = _HALF_BLIND_GRID[most_half_blind >= _HALF_BLIND_GRID] if free else np.array([half_blind or 0.0])
-    h, r = np.meshgrid(guessed, rivals.round(9), indexing="ij")
+    agreement = float(tally.agreement[tally.pairable].mean())
+    if half_blind is not None:
+        h, r = np.meshgrid([half_blind], rivals.round(9), indexing="ij")
+    elif depth == 4:
+        h, r = np.meshgrid(_HALF_BLIND_GRID[1 - blind >= _HALF_BLIND_GRID], rivals.round(9), indexing="ij")
+    else:  # two guesses differ with chance r / (r + 1)
+        part, r = np.meshgrid(np.linspace(0, guesswork, _GUESSWORK_STEPS), rivals.round(9), indexing="ij")
+        h = np.minimum(part * np.minimum((1 - agreement) * (r + 1) / r, 1), 1 - blind)
     deep = tally.size >= depth
     p = _accuracy(float(tally.agreement[deep].mean()), h, r)
     misfit = np.zeros(h.shape)
@@ -99,10 +134,11 @@ def _fit(tally: Tally, depth: int, half_blind: float | None, most_half_blind: fl
         alike = (1 - h) * (p**k + (1 - p) ** k / r ** (k - 1)) + h / (r + 1) ** (k - 1)
         misfit += (alike - tally.alike(k)[deep].mean()) ** 2
     misfit = misfit.round(14)
-    p, best = _accuracy(float(tally.agreement[tally.pairable].mean()), h, r), misfit.argmin(axis=1)
+    p, best = _accuracy(agreement, h, r), misfit.argmin(axis=1)
+    first = int(misfit.min(axis=1).argmin()) if depth == 4 else len(h) - 1
     return [
-        Crowd(accuracy=float(p[i, best[i]]), rivals=float(r[i, best[i]]), half_blind=float(guessed[i]))
-        for i in range(int(misfit.min(axis=1).argmin()), -1, -1)
+        Crowd(accuracy=float(p[i, j]), rivals=float(r[i, j]), half_blind=float(h[i, j]))
+        for i, j in zip(range(first, -1, -1), best[first::-1], strict=True)
     ]
 
 
@@ -113,10 +149,11 @@ def _accuracy(agreement: float, h: Floats, r: Floats) -> Floats:
     return np.minimum(chance + (1 - chance) * np.sqrt(skill), 1.0)
 
 
-def _match_gold(crowds: list[Crowd], tally: Tally, gold: Ints) -> Crowd:
+def _match_gold(crowds: list[Crowd], tally: Tally, gold: Ints, blind: float | None) -> Crowd:
     """The first crowd that would score on the gold units what a plain vote did, with any excess put down as blind.
 
     Units that are merely hard look half-blind, so a vote that beats the best-fitting crowd calls for a later one.
+    A `blind` share that the lead gave stays.
     """
     known = gold >= 0
     unit, said, weight = plain_vote(tally)
@@ -126,4 +163,6 @@ def _match_gold(crowds: list[Crowd], tally: Tally, gold: Ints) -> Crowd:
         learnt = float(crowd.learnt() @ voters / voters.sum())
         if crowd.overall(learnt) >= scored:
             break
+    if blind is not None:
+        return crowd
     return replace(crowd, blind=float(np.clip((crowd.overall(learnt) - scored) / learnt, 0, 1 - crowd.half_blind)))
