@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from labelquorum.answers.masks.overlay import Levels, intersections, levels, marked_by, union
-from labelquorum.answers.masks.runs import Box, Runs, Size, Stack, bounds, clipped, kernel, stack
+from labelquorum.answers.masks.runs import Box, Runs, Size, Stack, bounds, clipped, stack
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.grouping import sums
 

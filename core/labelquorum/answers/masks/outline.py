@@ -12,8 +12,8 @@ from labelquorum.answers.masks.smoothing import smoothed_vote
 from labelquorum.answers.masks.topology import Structure, deformed, structure, tidied
 
 # The square that a disputed pixel hears reaches about as far as the outlines lie apart, but no further than this, so
-# that detail survives. Two annotators have no majority to keep, and theirs must span the gap to find its middle.
-_REACH, _REACH_OF_TWO = 2, 8
+# that detail survives. Two annotators have no majority to keep, so theirs spans the whole gap to find its middle.
+_REACH = 2
 # Just under a half, so that an even split counts as inside.
 _SHARE = 0.495
 # Weights become whole numbers up to this, so that sums are exact and equal annotators tie exactly.
@@ -51,7 +51,8 @@ def consensus(versions: Sequence[Version], size: Size) -> tuple[Runs, bool]:
     girth = typical * len(versions) / sum([len(version.mask) for version in versions])
     closeness = sum([version.closeness for version in versions]) / len(versions)
     gap = girth * (1 - closeness) / (1 + closeness)
-    radius = min(round(gap), _REACH_OF_TWO if len(versions) == 2 else _REACH, max(1, int(girth / 2)))
+    # A square much wider than a thin shape would blur it away.
+    radius = min(round(gap) if len(versions) == 2 else min(round(gap), _REACH), max(1, int(girth / 2)))
     voted = smoothed_vote(votes, total, radius, _SHARE, size)
     found = structure(voted)
     wanted = _voted_structure(versions, found)

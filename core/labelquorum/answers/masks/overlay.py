@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Runs, Stack, kernel, stack, unsigned
+from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Runs, Stack, stack, unsigned
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Ints
 
 # An event is a position, a mask's index and a bit for "ends", in one number that NumPy's vectorised sort can take.

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from labelquorum.answers.masks.runs import EMPTY, Box, Runs, Size, bounds, canvas, from_canvas, kernel, to_pixels
+from labelquorum.answers.masks.runs import EMPTY, Box, Runs, Size, bounds, canvas, from_canvas, to_pixels
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Floats, Ints
 
 Corners = NDArray[np.int32]

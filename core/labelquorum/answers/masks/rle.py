@@ -7,7 +7,8 @@ width, and either one value to repeat (flag 1) or every value (flag 0). Four val
 
 import numpy as np
 
-from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Pixels, Runs, Size, inlined, kernel, unsigned
+from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Pixels, Runs, Size, inlined, unsigned
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_MASK_RUNS, MAX_RLE_BYTES
 from labelquorum.stats.arrays import Ints

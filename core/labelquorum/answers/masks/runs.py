@@ -4,32 +4,27 @@ A pixel's position is `y * ROW + x`. `Runs` holds the start and the end of each 
 do not touch, and none passes the end of its row.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from labelquorum.answers.objects.compiled import F, kernel
 from labelquorum.stats.arrays import Ints
 
 Runs = Ints
 Pixels = NDArray[np.uint8]
 Size = tuple[int, int]
 """Width and height."""
-F = TypeVar("F", bound=Callable[..., object])
 
 # Twice the widest image, so that a step off one side of a row never lands in another.
 ROW_BITS = 17
 ROW = 1 << ROW_BITS
 COLUMN = ROW - 1
 EMPTY: Runs = np.empty(0, np.int64)
-
-
-def kernel(function: F) -> F:
-    """Compile on first use, and keep the machine code for later runs."""
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def inlined(function: F) -> F:

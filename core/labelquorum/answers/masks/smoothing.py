@@ -3,7 +3,8 @@
 import numpy as np
 
 from labelquorum.answers.masks.overlay import Levels
-from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Runs, Size, inlined, kernel, unsigned
+from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Runs, Size, inlined, unsigned
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Ints
 
 

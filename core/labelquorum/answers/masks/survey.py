@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelquorum.answers.masks.overlay import measure, neighbours
-from labelquorum.answers.masks.runs import Runs, kernel, unpack
+from labelquorum.answers.masks.runs import Runs, unpack
 from labelquorum.answers.masks.summary import Summary, Survey
 from labelquorum.answers.masks.topology import pieces
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.answers.objects.marks import marks_of
 from labelquorum.answers.objects.match import Links, match
 from labelquorum.limits import MAX_MASK_PAIRS, MAX_MASK_PIECES

@@ -13,10 +13,10 @@ from labelquorum.answers.masks.runs import (
     bounds,
     from_pixels,
     inlined,
-    kernel,
     stack,
     to_pixels,
 )
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Ints
 
 _INSIDE, _WANTED, _WAITING = 1, 2, 4

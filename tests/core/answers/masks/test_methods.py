@@ -102,10 +102,14 @@ def test_one_annotators_speck_and_pinhole_are_dropped(votes):
     assert np.array_equal(vote_masks([careless] + [clean] * (votes - 1)), clean)
 
 
-def test_with_two_annotators_the_outline_lies_midway():
-    found = vote_masks([disc(60, 60, 30), disc(60, 60, 40)])
-    assert not (disc(60, 60, 33) & ~found).any()
-    assert not (found & ~disc(60, 60, 37)).any()
+@pytest.mark.parametrize("scale", [1, 8])
+def test_with_two_annotators_the_outline_lies_midway(scale):
+    def of_radius(radius):
+        return disc(60 * scale, 60 * scale, radius * scale, shape=(120 * scale, 120 * scale))
+
+    found = vote_masks([of_radius(30), of_radius(40)])
+    assert not (of_radius(33) & ~found).any()
+    assert not (found & ~of_radius(37)).any()
 
 
 def test_two_annotators_who_each_drew_one_object_give_one():
