@@ -12,7 +12,7 @@ from labelquorum.pipeline.steps import Pipeline
 from labelquorum.report.wording import counted
 from labelquorum.results.config import Control, parse_config
 from labelquorum.results.files.decode import decode_task
-from labelquorum.results.model import Result
+from labelquorum.results.model import Prediction, Result
 from labelquorum.settings import Settings
 from labelquorum_worker import hooks
 from labelquorum_worker.environment import Environment, without_login
@@ -99,7 +99,7 @@ def _project(env: Environment, gateway: Gateway, store: Store, project: int) -> 
 def _calls(subject: str, env: Environment, gateway: Gateway, found: Situation) -> Iterator[Finding]:
     project, ours = found.project.id, found.backend
     connect = f"`labelquorum connect {project}`"
-    webhooks = hooks.find(gateway, project, ours and ours.url, env.secret())
+    webhooks = hooks.find(gateway, project, ours.url if ours else None, env.secret())
     if found.record.polling:
         text = f"Label Studio refused the backend's address, so changes take up to {env.poll_seconds:g} s to show."
         yield Finding("note", subject, f"{text} {connect} says how to allow it.")
@@ -163,7 +163,7 @@ def _predictions(subject: str, env: Environment, gateway: Gateway, found: Situat
     controls = {control.name: control for control in _controls(found)}
     first_page, _ = next(gateway.pages(found.project.id), ({}, 0))
     for task in map(decode_task, first_page.values()):
-        ours = (prediction for prediction in task.predictions if prediction.model_version in found.versions)
+        ours = (p for p in task.predictions if isinstance(p, Prediction) and p.model_version in found.versions)
         if not all(_is_drawn(result, controls) for prediction in ours for result in prediction.result):
             text = f"Ours on task {task.id} is counted but not drawn: the config lacks its control or label."
             fix = f"Run `labelquorum sync {found.project.id}`. If votes hold an old label, put it back in the config."
@@ -173,8 +173,8 @@ def _predictions(subject: str, env: Environment, gateway: Gateway, found: Situat
     yield Finding(
         "ok",
         subject,
-        f"{count:,} of ours; those on the first {counted(len(first_page), 'task')} fit the config. A task gets one once "
-        'it has all its votes. "Retrieve predictions" only asks for a sync, and never adds a second.',
+        f"{count:,} of ours; those on the first {counted(len(first_page), 'task')} fit the config. A task gets one "
+        'once it has all its votes. "Retrieve predictions" only asks for a sync, and never adds a second.',
     )
 
 

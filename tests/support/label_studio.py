@@ -12,7 +12,7 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from labelquorum_backend.demo.label_studio import Account, LabelStudio, launch, user
+from labelquorum_backend.demo.label_studio import Account, LabelStudio, import_tasks, launch, user
 
 CHOICES = """<View><Text name="text" value="$text"/>
 <Choices name="animal" toName="text"><Choice value="Cat"/><Choice value="Dog"/><Choice value="Bird"/></Choices>
@@ -73,8 +73,7 @@ class Studio:
             }
             for data, votes in tasks
         ]
-        reply = self.api.post(f"/api/projects/{project}/import", params={"return_task_ids": "true"}, json=body)
-        return reply.json()["task_ids"]
+        return import_tasks(self.api, project, body, annotations=sum(len(task["annotations"]) for task in body))
 
     def add_choices(self, project, *rows):
         """One CHOICES task for each row such as "Cat Cat Dog", answered by ann1, ann2 and so on."""

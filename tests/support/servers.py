@@ -15,15 +15,17 @@ def program(name):
 class RedisServer(Server):
     """Keeps nothing on disk, so kill() and start() lose every job."""
 
-    def __init__(self, folder):
-        port = free_port()
+    def __init__(self, folder, options=("--save", "")):
+        self.port = port = free_port()
         self.url = f"redis://{LOOPBACK}:{port}/0"
-        command = [program("redis-server"), "--bind", LOOPBACK, "--port", str(port), "--save", ""]
+        command = [program("redis-server"), "--bind", LOOPBACK, "--port", str(port), *options]
         super().__init__(command, folder / "redis.log", self._answers)
 
     def _answers(self):
         try:
             with redis.Redis.from_url(self.url) as client:
                 return client.ping()
+        except redis.AuthenticationError:
+            return True
         except redis.ConnectionError:
             return False

@@ -7,7 +7,7 @@ postgresql://user:password@127.0.0.1:5432/name, names an empty database to use i
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +24,7 @@ DATABASE_FILE = "label_studio.sqlite3"
 OWNER = "lead@example.com"
 # Imports are slow on a busy machine.
 REQUEST_SECONDS = 120
+_IMPORT_ATTEMPTS = 5
 
 SETTINGS = {
     "COLLECT_ANALYTICS": "false",
@@ -75,6 +76,17 @@ def user(api: httpx.Client, name: str) -> int:
     email = f"{name}@example.com"
     known = next((found for found in api.get("/api/users/").json() if found["email"] == email), None)
     return int((known or api.post("/api/users/", json={"email": email, "username": name}).json())["id"])
+
+
+def import_tasks(api: httpx.Client, project: int, tasks: Sequence[object], annotations: int) -> list[int]:
+    """Returns the tasks' ids. An import that meets a locked SQLite database loses its annotations, yet succeeds."""
+    for _ in range(_IMPORT_ATTEMPTS):
+        made = api.post(f"/api/projects/{project}/import", params={"return_task_ids": "true"}, json=tasks).json()
+        if made["annotation_count"] == annotations:
+            return list(made["task_ids"])
+        selection = {"selectedItems": {"all": False, "included": made["task_ids"]}}
+        api.post("/api/dm/actions", params={"id": "delete_tasks", "project": project}, json=selection)
+    raise LabelquorumError(f"Label Studio lost the annotations of {_IMPORT_ATTEMPTS} imports into project {project}.")
 
 
 def _refuse_errors(reply: httpx.Response) -> None:

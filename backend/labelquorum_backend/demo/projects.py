@@ -2,7 +2,7 @@
 
 import httpx
 
-from labelquorum_backend.demo.label_studio import user
+from labelquorum_backend.demo.label_studio import import_tasks, user
 from labelquorum_backend.demo.samples import OVERLAP, TEAM, Sample
 
 # Django's limit on the files of one request.
@@ -29,7 +29,7 @@ def create(api: httpx.Client, sample: Sample) -> int:
         }
         for content, votes in tasks
     ]
-    api.post(f"/api/projects/{project}/import", json=body)
+    import_tasks(api, project, body, annotations=sum(len(votes) for _, votes in tasks))
     return project
 
 

@@ -15,6 +15,9 @@ OVERLAP = 3
 # The first tasks of each project lack a vote, so that a visitor can cast it and see the consensus appear.
 UNFINISHED = 3
 
+# From Okabe and Ito's colour-blind-safe set.
+_COLOURS = ("#009e73", "#e69f00", "#0072b2", "#d55e00")
+
 Result = dict[str, object]
 
 
@@ -32,11 +35,11 @@ class Annotator:
 
 
 TEAM = (
-    Annotator("simulated-expert", slips=0.01, wobble=1, seconds=14),
-    Annotator("simulated-careful", slips=0.03, wobble=1.5, seconds=18),
-    Annotator("simulated-steady", slips=0.05, wobble=2, seconds=12),
-    Annotator("simulated-newcomer", slips=0.05, wobble=2.5, seconds=20, habit=True),
-    Annotator("simulated-hasty", slips=0.3, wobble=4, seconds=2),
+    Annotator("simulated-expert", slips=0.01, wobble=0.5, seconds=14),
+    Annotator("simulated-careful", slips=0.02, wobble=0.6, seconds=18),
+    Annotator("simulated-steady", slips=0.03, wobble=0.8, seconds=12),
+    Annotator("simulated-newcomer", slips=0.03, wobble=1, seconds=20, habit=True),
+    Annotator("simulated-hasty", slips=0.18, wobble=1.8, seconds=2),
 )
 
 
@@ -73,8 +76,8 @@ class Sample:
 
 
 def _config(tag: str, labels: Iterable[str], subject: str = "Image") -> str:
-    item = "Choice" if tag == "Choices" else "Label"
-    items = "".join(f'    <{item} value="{label}"/>\n' for label in labels)
+    item = '<Choice value="{}"/>' if tag == "Choices" else '<Label value="{}" background="{}"/>'
+    items = "".join(f"    {item.format(*pair)}\n" for pair in zip(labels, _COLOURS, strict=False))
     return (
         f'<View>\n  <{tag} name="label" toName="subject">\n{items}  </{tag}>\n'
         f'  <{subject} name="subject" value="${subject.lower()}"/>\n</View>'
@@ -97,7 +100,7 @@ def _shape(rng: Generator) -> Scene:
             label = "Oval" if shape == "Circle" else "Circle"
         if annotator.habit and shape == "Oval" and rng.uniform() < 0.7:
             label = "Circle"
-        if rng.uniform() < 2 * annotator.slips:
+        if rng.uniform() < 2.5 * annotator.slips:
             label = str(rng.choice(scenes.SHAPES))
         return [_result(rng, "choices", label)]
 
@@ -111,7 +114,7 @@ def _cells(draw: Callable[[Generator, Cell], Result]) -> Callable[[Generator], S
         def seen(cell: Cell, annotator: Annotator) -> Cell:
             return replace(
                 cell,
-                label="Cell" if annotator.habit and rng.uniform() < 0.5 else cell.label,
+                label="Cell" if annotator.habit and rng.uniform() < 0.4 else cell.label,
                 centre=cell.centre + rng.normal(0, annotator.wobble, 2),
                 radii=cell.radii + scenes.waves(rng, annotator.wobble),
             )
@@ -159,17 +162,17 @@ CLASSIFICATION = Sample(
     title="Shapes: classification (simulated)",
     shows="doubtful tasks are reopened for one more vote",
     config=_config("Choices", scenes.SHAPES),
-    size=150,
+    size=100,
     scene=_shape,
-    settings=Settings(reopen=Reopen(budget=10), columns=True),
+    settings=Settings(reopen=Reopen(budget=6), review_below=0.9),
 )
 MASKS = Sample(
     title="Cells: brush masks (simulated)",
-    shows="consensus masks keep their holes",
+    shows="consensus masks keep their holes; agreement columns",
     config=_config("BrushLabels", scenes.CELLS),
     size=24,
     scene=_cells(_brush),
-    settings=Settings(),
+    settings=Settings(columns=True),
 )
 POLYGONS = Sample(
     title="Cells: polygons (simulated)",

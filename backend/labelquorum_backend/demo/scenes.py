@@ -37,7 +37,7 @@ class Cell:
     """One for each of ANGLES."""
 
     def outline(self, scale: float = 1) -> Points:
-        return self.centre + scale * self.radii[:, None] * np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+        return np.column_stack([self.radii * np.cos(ANGLES), self.radii * np.sin(ANGLES)]) * scale + self.centre
 
     def mask(self) -> Pixels:
         outlines = [self.outline(), self.outline(0.5)] if self.label == "Ring" else [self.outline()]
@@ -53,7 +53,7 @@ class Span:
 
 def waves(rng: np.random.Generator, height: float) -> Points:
     """Smooth noise around a closed outline."""
-    return np.sum([rng.normal(0, height) * np.cos(k * ANGLES + rng.uniform(0, 2 * np.pi)) for k in (2, 3, 5)], axis=0)
+    return rng.normal(0, height, 3) @ np.cos(np.outer((2, 3, 5), ANGLES) + rng.uniform(0, 2 * np.pi, (3, 1)))
 
 
 def shape_picture(rng: np.random.Generator, shape: str, doubt: float) -> bytes:
