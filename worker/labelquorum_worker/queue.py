@@ -114,8 +114,9 @@ class RqRunner(Runner):
 
 def work_on(key: str) -> None:
     """The one function that RQ calls."""
-    redis: Any = cast(rq.job.Job, rq.get_current_job()).connection
-    with _alive(redis, key):
+    job = cast(rq.job.Job, rq.get_current_job())
+    redis: Any = job.connection
+    with _alive(redis, key, f"{rq.Worker.redis_worker_namespace_prefix}{job.worker_name}"):
         if not (pieces := redis.lrange(key, 0, -1)):
             return  # nobody waits for it any longer
         try:
@@ -127,13 +128,14 @@ def work_on(key: str) -> None:
 
 
 @contextmanager
-def _alive(redis: Redis, key: str) -> Iterator[None]:
+def _alive(redis: Redis, key: str, worker_key: str) -> Iterator[None]:
     done = threading.Event()
 
     def renew() -> None:
         with suppress(RedisError):
             while redis.set(f"{key}:alive", 1, ex=_ALIVE_SECONDS) and not done.wait(1):
-                pass
+                # RQ would list a worker that was killed for as long as its job may run.
+                redis.expire(worker_key, _WORKER_TTL_SECONDS)
 
     threading.Thread(target=renew, daemon=True).start()
     try:
@@ -156,6 +158,13 @@ class _Worker(rq.SimpleWorker):
         options.update(worker_ttl=_WORKER_TTL_SECONDS, log_job_description=False)
         super().__init__(*args, **options)
         self.max_connection_wait_time = 5
+
+    def heartbeat(self, *args: Any, **options: Any) -> None:
+        """RQ does not register a worker again with a Redis that has restarted."""
+        if not self.connection.hexists(self.key, "birth"):
+            self.connection.delete(self.key)
+            self.register_birth()
+        super().heartbeat(*args, **options)
 
     def subscribe(self) -> None:
         """We send workers no commands, and the thread that listens for them can hold up a shutdown."""
