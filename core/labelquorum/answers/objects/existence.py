@@ -14,7 +14,7 @@ from labelquorum.stats.arrays import Floats
 
 # The log-odds that an average annotator marks a lure (5%), and a faint (27%), plain (73%) or obvious (95%) object.
 _VISIBILITY = np.array([-3.0, -1.0, 1.0, 3.0])
-# How common each is before any data, seen or not. Under these, a small team decides as by majority.
+# How common each is before any data, seen or not. Under these, one mark of three is dropped and two are kept.
 _USUAL_RATES = np.array([1.2, 0.03, 0.35, 0.4])
 # The usual rates weigh as much as this many objects.
 _RATES_PRIOR = 50.0

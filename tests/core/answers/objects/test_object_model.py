@@ -50,7 +50,7 @@ def test_steady_outlines_weigh_more():
 @pytest.mark.parametrize(
     ("marked", "voters", "kept"), [(1, 1, 1), (1, 2, 1), (1, 3, 0), (2, 3, 1), (1, 5, 0), (3, 5, 1)]
 )
-def test_a_single_task_goes_by_majority(marked, voters, kept):
+def test_a_single_task_keeps_what_most_marked_and_drops_a_lone_mark(marked, voters, kept):
     vote = Vote(BOXES, *[[box(5, 5)]] * marked, *[[]] * (voters - marked))
     assert len(vote.results) == kept
     assert (vote.verdict.tie, vote.verdict.differs_from_majority) == (2 * marked == voters, False)
