@@ -34,7 +34,12 @@ from labelquorum.stats.verdicts import consensus_by_gold, consensus_by_posterior
 
 # A class dominates from this share of the votes, and alpha looks low from this far below AC1.
 _DOMINANT, _GAP = 0.75, 0.2
-_OBJECTS_NOTE = "Objects that nobody marked are not seen, so they are not counted."
+_SET_GAP = 0.4  # from raw agreement, which is above alpha even where no answer dominates
+_OCCURS = 0.5  # a class occurs if its expected number of units rounds to one or more
+_ONE_LABEL = (
+    "With one label, {} can only compare marking an object with missing it, and the many places that nobody marked "
+    "are not seen. That can pull the value to 0 or below even for a good team. Read the pairwise agreement."
+)
 
 
 def describe(
@@ -62,16 +67,15 @@ def describe(
     )
     if classes is None:
         return figures
-    outlook = forecast(survey.tally, classes.gold, target_accuracy, blind_share, half_blind_share)
-    if outlook.curve and classes.absent is not None and classes.group is None:
-        outlook = replace(outlook, assumptions=(*outlook.assumptions, _OBJECTS_NOTE))
     return replace(
         figures,
         classes=classes.names,
         confusion=confusion,
         confused_pairs=confused_pairs(classes, survey.tally),
         consensus_accuracy=_consensus_accuracy(classes, survey.tally),
-        forecast=outlook,
+        forecast=forecast(
+            survey.tally, classes.gold, target_accuracy, blind_share, half_blind_share, unmarked=classes.unmarked
+        ),
     )
 
 
@@ -102,9 +106,14 @@ def _agreement(survey: Survey) -> Agreement:
     fleiss = gwet = Statistic(reason=survey.no_classes)
     remark = None
     if classes is not None:
-        fleiss = fleiss_kappa(survey.tally)
+        fleiss = fleiss_kappa(survey.tally, classes.unit_groups())
         gwet = gwet_ac(survey.tally, "none" if classes.level == "nominal" else "quadratic")
-        remark = _remark(classes, survey.tally, fleiss if level == "distance" else krippendorff, gwet, level)
+        if classes.group is None:
+            remark = _remark(classes, survey.tally, fleiss if level == "distance" else krippendorff, gwet, level)
+        else:
+            remark = _remark_on_sets(pairwise, krippendorff)
+    ordered = classes is not None and classes.level != "nominal"
+    no_icc = "These answers are ordered classes. Read alpha or AC2." if ordered else "These answers are not numbers."
     return Agreement(
         pairwise=pairwise,
         consensus_share=consensus_share,
@@ -112,7 +121,7 @@ def _agreement(survey: Survey) -> Agreement:
         level=level,
         fleiss_kappa=fleiss,
         gwet_ac=gwet,
-        icc=Statistic(reason="These answers are not numbers.") if numbers is None else icc(numbers, survey.values),
+        icc=Statistic(reason=no_icc) if numbers is None else icc(numbers, survey.values),
         remark=remark,
     )
 
@@ -120,16 +129,32 @@ def _agreement(survey: Survey) -> Agreement:
 def _remark(classes: Classes, tally: Tally, corrected: Statistic, gwet: Statistic, level: str) -> str | None:
     """Explains the kappa paradox where it shows."""
     shares = sums(tally.code, tally.count) / tally.count.sum()
-    top = int(shares.argmax())
+    top, lowered = int(shares.argmax()), "kappa" if level == "distance" else "alpha and kappa"
+    if (
+        classes.absent is not None
+        and corrected.value is not None
+        and np.count_nonzero(shares) == 2
+        and classes.absent in tally.code
+    ):
+        return _ONE_LABEL.format(lowered)
     if gwet.value is None or shares[top] < _DOMINANT or (corrected.value or 0) > gwet.value - _GAP:
         return None
-    lowered = "kappa" if level == "distance" else "alpha and kappa"
     effect = "makes" if corrected.value is None else "pulls"
     outcome = "undefined" if corrected.value is None else "down"
     return (
         f'"{classes.names[top]}" has {shares[top]:.1%} of the votes, so much agreement is expected by chance, which '
         f"{effect} {lowered} {outcome}. Gwet's {'AC1' if classes.level == 'nominal' else 'AC2'} ({gwet.value:.2f}) "
         "does not have this effect. The agreement per label shows how the rare labels fare."
+    )
+
+
+def _remark_on_sets(pairwise: Statistic, krippendorff: Statistic) -> str | None:
+    """Most decisions on a long list are "no" whatever the team does, so only whole answers can show a dominant one."""
+    if pairwise.value is None or pairwise.value < _DOMINANT or (krippendorff.value or 0) > pairwise.value - _SET_GAP:
+        return None
+    return (
+        "Most tasks get much the same labels, so much agreement is expected by chance, which leaves alpha and kappa "
+        "low or undefined. The agreement per label shows how the rare labels fare."
     )
 
 
@@ -146,10 +171,15 @@ def _labels(survey: Survey, particular: list[Measure]) -> tuple[LabelFigures, ..
 
 
 def _consensus_accuracy(classes: Classes, tally: Tally) -> tuple[Accuracy, ...]:
-    checks = [(ESTIMATED, consensus_by_posterior(classes, tally))]
-    if classes.gold is not None and np.any(classes.gold >= 0):
-        checks.insert(0, (AGAINST_GOLD, consensus_by_gold(classes, tally, classes.gold)))
-    return tuple(accuracies(found, Strata(found.task), classes.costs, basis)[0] for basis, found in checks)
+    likely = consensus_by_posterior(classes, tally)
+    # The model leaves every class some chance. One that never occurs would count as a class that is always missed.
+    expected = sums(likely.truth, likely.weight, tally.classes) * (np.bincount(tally.code, minlength=tally.classes) > 0)
+    occurring = expected >= min(_OCCURS, expected.max())
+    estimated = accuracies(likely, Strata(likely.task), classes.costs, ESTIMATED, occurring)
+    if classes.gold is None or not np.any(classes.gold >= 0):
+        return tuple(estimated)
+    checked = consensus_by_gold(classes, tally, classes.gold)
+    return (*accuracies(checked, Strata(checked.task), classes.costs, AGAINST_GOLD), *estimated)
 
 
 def _pairs_remark(left_out: int, unpaired: int) -> str | None:

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.grouping import run_starts
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
@@ -44,6 +45,15 @@ class Classes(Struct, frozen=True, kw_only=True):
     """(units,): the true code, or -1."""
     held_out: Floats | None = None
     """(units, classes): on units with gold, the posterior of a model that did not see that unit's gold."""
+
+    @property
+    def unmarked(self) -> int | None:
+        """The code for an object or a label that the annotator did not give, where there is one."""
+        return self.absent if self.group is None else self.absent or 0
+
+    def unit_groups(self) -> Ints | None:
+        """(units,): `group`, for each unit."""
+        return None if self.group is None else self.group[run_starts(self.unit)]
 
 
 class Numbers(Struct, frozen=True, kw_only=True):

@@ -22,7 +22,7 @@ _CURVE_VOTERS = 15  # the curve is flat by then; it goes further if the project 
 _HALF_BLIND_GRID = np.linspace(0, 0.9, 91)
 _GUESSWORK_STEPS = 41
 _RIVAL_STEPS = 45
-_ASSUMED = "This assumes a typical share of items that are guesswork. Gold would check it."
+_ASSUMED = "This assumes that a typical share of the items is guesswork."
 
 
 def forecast(
@@ -31,17 +31,32 @@ def forecast(
     target: float,
     blind: float | None,
     half_blind: float | None,
+    *,
+    unmarked: int | None = None,
     guesswork: float = GUESSWORK,
 ) -> Forecast:
-    """`blind` and `half_blind` are the lead's assumptions; None asks for an estimate where the data allows one."""
-    units = int(tally.pairable.sum())
+    """`blind` and `half_blind` are the lead's assumptions; None asks for an estimate where the data allows one.
+
+    `unmarked` is the class for "did not give this object or label". Units that everyone left so are not counted, unless
+    gold has them: their number is arbitrary, and on a long list of labels they would meet any target by themselves.
+    """
+    seen, missed = tally, 0.0
+    if unmarked is not None:
+        marked = tally.per_unit(tally.code != unmarked) > 0
+        seen = tally.only(marked)
+        missed = _miss_rate(seen, unmarked)
+        if gold is not None:
+            gold = np.where(marked | (gold != unmarked), gold, -1)
+    units = int(seen.pairable.sum())
     if units < _MIN_UNITS:
         reason = f"It takes {_MIN_UNITS} items with two votes or more, and there are {units}."
-        return Forecast(target=target, reason=reason if units else NO_OVERLAP)
+        return Forecast(target=target, reason=reason if tally.pairable.any() else NO_OVERLAP)
     if (blind or 0) + (half_blind or 0) > 1:
         return Forecast(target=target, reason="blind_share and half_blind_share add up to more than 1. Lower one.")
-    depth = min(4, int(np.median(tally.size[tally.pairable])))
-    crowds = [replace(crowd, blind=blind or 0.0) for crowd in _fit(tally, depth, half_blind, blind or 0.0, guesswork)]
+    depth = min(4, int(np.median(seen.size[seen.pairable])))
+    crowds = [
+        replace(crowd, blind=blind or 0.0) for crowd in _fit(seen, missed, depth, half_blind, blind or 0.0, guesswork)
+    ]
     known = 0 if gold is None else int((gold >= 0).sum())
     crowd, by_gold = crowds[0], ""
     if gold is not None and known >= _MIN_UNITS:
@@ -70,6 +85,8 @@ def forecast(
     ]
     if round(crowd.rivals, 1) > 1:
         notes.append(f"Wrong votes spread as if over {crowd.rivals:.1f} other classes.")
+    if unmarked is not None:
+        notes.append("An item is an object or label that somebody gave, or that everyone may have missed by chance.")
     outlook = project(crowd, target, float(tally.size[tally.size > 0].mean()), tuple(notes))
     if half_blind is None and depth < 4 and crowd.half_blind and not by_gold:  # the sentence is also shown alone
         return replace(outlook, sentence=f"{outlook.sentence} {_ASSUMED}")
@@ -106,7 +123,23 @@ def project(crowd: Crowd, target: float, voters_now: float | None = None, notes:
     )
 
 
-def _fit(tally: Tally, depth: int, half_blind: float | None, blind: float, guesswork: float) -> list[Crowd]:
+def _miss_rate(tally: Tally, unmarked: int) -> float:
+    """The chance that a second annotator leaves out what a first one gave. Past a half, it was hardly there to miss."""
+    paired = tally.without_lone_votes()
+    given = paired.per_unit(paired.count * (paired.code != unmarked))
+    return min(0.5, float(given @ ((paired.size - given) / (paired.size - 1)) / max(given.sum(), 1)))
+
+
+def _alike(tally: Tally, missed: float, votes: int, least: int) -> float:
+    """How often so many votes are equal, on units with `least` votes, counting those that all missed by chance."""
+    deep = tally.size >= least
+    unseen = float((1 / (1 - missed ** tally.size[deep]) - 1).sum())
+    return float((tally.alike(votes)[deep].sum() + unseen) / (deep.sum() + unseen))
+
+
+def _fit(
+    tally: Tally, missed: float, depth: int, half_blind: float | None, blind: float, guesswork: float
+) -> list[Crowd]:
     """The crowd that fits best, then the best for each smaller half-blind share that is open to choice.
 
     Pairs of votes give the accuracy, triples the rivals, and fours the half-blind share:
@@ -119,7 +152,7 @@ def _fit(tally: Tally, depth: int, half_blind: float | None, blind: float, guess
         rivals = 1 / np.linspace(1, 1 / most_rivals, _RIVAL_STEPS)
     else:  # pairs cannot show how wrong votes spread, so the effective number of classes stands in
         rivals = np.clip([1 / (shares @ shares) - 1], 1, most_rivals)
-    agreement = float(tally.agreement[tally.pairable].mean())
+    agreement = _alike(tally, missed, 2, 2)
     if half_blind is not None:
         h, r = np.meshgrid([half_blind], rivals.round(9), indexing="ij")
     elif depth == 4:
@@ -127,12 +160,11 @@ def _fit(tally: Tally, depth: int, half_blind: float | None, blind: float, guess
     else:  # two guesses differ with chance r / (r + 1)
         part, r = np.meshgrid(np.linspace(0, guesswork, _GUESSWORK_STEPS), rivals.round(9), indexing="ij")
         h = np.minimum(part * np.minimum((1 - agreement) * (r + 1) / r, 1), 1 - blind)
-    deep = tally.size >= depth
-    p = _accuracy(float(tally.agreement[deep].mean()), h, r)
+    p = _accuracy(_alike(tally, missed, 2, depth), h, r)
     misfit = np.zeros(h.shape)
     for k in range(2, depth + 1):
         alike = (1 - h) * (p**k + (1 - p) ** k / r ** (k - 1)) + h / (r + 1) ** (k - 1)
-        misfit += (alike - tally.alike(k)[deep].mean()) ** 2
+        misfit += (alike - _alike(tally, missed, k, depth)) ** 2
     misfit = misfit.round(14)
     p, best = _accuracy(agreement, h, r), misfit.argmin(axis=1)
     first = int(misfit.min(axis=1).argmin()) if depth == 4 else len(h) - 1

@@ -14,45 +14,56 @@ from labelquorum.stats.tally import Tally
 Weights = Literal["none", "linear", "quadratic"]
 
 
-def resample_disagreement(tally: Tally, disagreement: Floats) -> tuple[Floats, Floats, int]:
+def resample_disagreement(tally: Tally, disagreement: Floats, label: Ints | None = None) -> tuple[Floats, Floats, int]:
     """The mean of the units' `disagreement`, and 1 - sum(pi_j^2), each as `resample` gives them; and the tasks.
 
     With uneven votes this follows Gwet (2014): every unit weighs the same, and lone votes count towards the shares pi.
+    Where units are decisions on a `label` each, every label has its own shares.
     """
     fraction = tally.count / tally.size[tally.unit]
     voted = (tally.size > 0).astype(np.float64)
-    shares = sums(tally.code, fraction, tally.classes) / voted.sum()
-    between = tally.per_unit(fraction * (1 - shares)[tally.code])
+    label = np.zeros(len(voted), np.int64) if label is None else label
+    owner, _, cell = cross(label[tally.unit], tally.code)
+    shares = sums(cell, fraction) / sums(label, voted)[owner]
+    between = tally.per_unit(fraction * (1 - shares)[cell])
     paired = tally.pairable.astype(np.float64)
     totals, _ = resample(tally.task, [paired, disagreement * paired, voted, between])
     pairable, observed, units, chance = totals[:, totals[0] > 0]
-    spread = pair_mean(chance / units) if np.count_nonzero(shares) > 1 else np.zeros(len(units))
+    spread = pair_mean(chance / units) if chance[0] > 0 else np.zeros(len(units))
     return observed / pairable, spread, int(run_starts(tally.task[tally.pairable]).sum())
 
 
-def fleiss_kappa(tally: Tally) -> Statistic:
+def fleiss_kappa(tally: Tally, label: Ints | None = None) -> Statistic:
+    """With each unit's `label`, chance is taken label by label: knowing which labels are common is no agreement."""
     if not tally.pairable.any():
         return Statistic(reason=NO_OVERLAP)
-    observed, expected, tasks = resample_disagreement(tally, 1 - tally.agreement)
+    observed, expected, tasks = resample_disagreement(tally, 1 - tally.agreement, label)
     return coefficient(observed, expected, tasks, 1.0) if expected[0] > 0 else Statistic(n=tasks, reason=ONE_CLASS)
 
 
 def cohen_kappa(
-    strata: Strata, first: Ints, second: Ints, weights: Weights = "none", count: Floats | None = None
+    strata: Strata,
+    first: Ints,
+    second: Ints,
+    weights: Weights = "none",
+    count: Floats | None = None,
+    label: Ints | None = None,
 ) -> Estimates:
     """For each group of rows, from the two codes of each row, which counts `count` times.
 
-    Observed and expected agreement use the same rows.
+    Observed and expected agreement use the same rows. With each row's `label`, chance is taken label by label.
     """
     group = strata.group
     weight = divide(
         1.0 if count is None else count, strata.total(np.ones(len(group)) if count is None else count)[group]
     )
-    owner, code, cell = cross(np.concatenate([group, group]), np.concatenate([first, second]))
+    part = group if label is None else cross(group, label)[2]
+    share = weight if label is None else divide(weight, sums(part, weight)[part])
+    owner, code, cell = cross(np.concatenate([part, part]), np.concatenate([first, second]))
     first_cell, second_cell = cell[: len(group)], cell[len(group) :]
     place = code / max(int(code.max(initial=0)), 1)
-    to_first = _mean_distance(owner, place, sums(first_cell, weight, len(code)), weights)[second_cell]
-    to_second = _mean_distance(owner, place, sums(second_cell, weight, len(code)), weights)[first_cell]
+    to_first = _mean_distance(owner, place, sums(first_cell, share, len(code)), weights)[second_cell]
+    to_second = _mean_distance(owner, place, sums(second_cell, share, len(code)), weights)[first_cell]
     if weights == "none":
         distance = (first != second).astype(np.float64)
     else:

@@ -20,13 +20,12 @@ _ALWAYS = "Everyone always gave this label, so chance alone would agree as well.
 def label_figures(classes: Classes, tally: Tally) -> list[LabelFigures]:
     """A label's agreement is sum(n_ij (n_ij - 1) / (K_i - 1)) / sum(n_ij) over the units with two votes or more."""
     paired_size = tally.size * tally.pairable
-    if classes.group is None:
+    unit_label = classes.unit_groups()
+    if unit_label is None:
         names, unit, label, chosen = classes.names, tally.unit, tally.code, tally.count
         offered, pairable = np.full(len(names), tally.size.sum()), np.full(len(names), paired_size.sum())
     else:
-        names, yes = classes.group_names, tally.code != (classes.absent or 0)
-        unit_label = np.zeros(len(tally.size), np.int64)
-        unit_label[classes.unit] = classes.group
+        names, yes = classes.group_names, tally.code != classes.unmarked
         unit, chosen = tally.unit[yes], tally.count[yes]
         label = unit_label[unit]
         offered, pairable = sums(unit_label, tally.size, len(names)), sums(unit_label, paired_size, len(names))
@@ -82,4 +81,4 @@ def answer_name(classes: Classes, code: int) -> str:
     if classes.group is None:
         return classes.names[code]
     label, code = divmod(code, len(classes.names))
-    return f"not {classes.group_names[label]}" if code == (classes.absent or 0) else classes.group_names[label]
+    return f"not {classes.group_names[label]}" if code == classes.unmarked else classes.group_names[label]

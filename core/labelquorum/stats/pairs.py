@@ -32,7 +32,8 @@ def pair_figures(survey: Survey) -> tuple[tuple[PairFigures, ...], int]:
             rows, group = listed.find(classes.annotator[first], classes.annotator[second])
             strata = Strata(classes.task[first[rows]], group, len(listed.units))
             one, other = classes.code[first[rows]], classes.code[second[rows]]
-            kappas.fill(cohen_kappa(strata, one, other))
+            label = None if classes.group is None else classes.group[first[rows]]
+            kappas.fill(cohen_kappa(strata, one, other, label=label))
             floors.fill(pair_floors(strata, one != other))
             if ordered:
                 weighted.fill(cohen_kappa(strata, one, other, "quadratic"))

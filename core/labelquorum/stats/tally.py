@@ -46,7 +46,10 @@ class Tally(Struct, frozen=True, kw_only=True, dict=True):
 
     def without_lone_votes(self) -> "Tally":
         """Only the pairable units, numbered anew."""
-        kept = self.pairable
+        return self.only(self.pairable)
+
+    def only(self, kept: Bools) -> "Tally":
+        """The marked units, numbered anew."""
         if kept.all():
             return self
         cells = np.flatnonzero(kept[self.unit])

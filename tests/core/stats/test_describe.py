@@ -109,6 +109,46 @@ def test_one_dissent_from_a_dominant_class_is_explained():
     assert describe(as_classes(simulate([0.7] * 3, 100)[0])).agreement.remark is None
 
 
+def test_alpha_on_objects_of_one_label_is_explained():
+    table = (np.random.default_rng(0).random((2, 200)) < 0.6).astype(float)
+    found = describe(as_classes(table[:, table.any(axis=0)], 4, absent=0)).agreement
+    assert found.krippendorff_alpha.value < 0
+    assert "With one label" in found.remark
+    assert describe(as_classes(simulate([0.8] * 2, 200, 3)[0], absent=0)).agreement.remark is None
+
+
+def as_decisions(table, labels):
+    group = rows_of(table)[0]["unit"] % labels
+    return as_classes(table, units_per_task=labels, group=group, group_names=tuple(map(str, range(labels))))
+
+
+def test_knowing_which_labels_are_common_is_no_agreement():
+    guesses = (np.random.default_rng(0).random((3, 4_000)) < np.tile([0.95, 0.05], 2_000)).astype(float)
+    figures = describe(as_decisions(guesses, 2))
+    for kappa in (figures.agreement.fleiss_kappa, figures.pairs[0].cohen_kappa):
+        assert -0.1 < kappa.low < 0 < kappa.high < 0.1
+
+
+def test_unused_labels_change_no_kappa_and_dominate_nothing():
+    table = simulate([0.8] * 3, 100)[0]
+    wide = np.zeros((3, 2_000))
+    wide[:, ::20] = table
+    pairs = as_pairs(table).pairs
+    found = describe(replace(as_decisions(wide, 20), pairs=pairs, chance_distance=0.5))
+    alone = describe(as_classes(table))
+    assert found.agreement.fleiss_kappa.value == pytest.approx(alone.agreement.fleiss_kappa.value)
+    assert found.pairs[0].cohen_kappa.value == pytest.approx(alone.pairs[0].cohen_kappa.value)
+    assert found.agreement.remark is None
+
+
+def test_estimated_balanced_accuracy_leaves_out_classes_that_do_not_occur():
+    table = np.tile([0.0, 1.0], (3, 100))
+    table[0, 0] = 2  # a stray vote; nobody gives class 3
+    posterior = np.tile([[0.9, 0.089, 0.001, 0.01], [0.089, 0.9, 0.001, 0.01]], (100, 1))
+    (found,) = describe(as_classes(table, 4, posterior=posterior)).consensus_accuracy
+    assert (found.naive.value, found.balanced.value) == pytest.approx((0.9, 0.9 / 0.989))
+
+
 def test_a_negative_alpha_is_not_clamped():
     assert describe(as_classes([[0, 1] * 5, [1, 0] * 5])).agreement.krippendorff_alpha.value == pytest.approx(-0.9)
 

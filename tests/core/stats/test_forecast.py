@@ -6,7 +6,7 @@ import pytest
 from labelquorum.stats import tables
 from labelquorum.stats.describe import describe
 from labelquorum.stats.forecast import GUESSWORK
-from tests.support.votes import as_classes, simulate
+from tests.support.votes import as_classes, rows_of, simulate
 
 
 @pytest.mark.parametrize("classes", [2, 3, 4])
@@ -114,6 +114,27 @@ def test_gold_shows_that_hard_items_are_not_guesswork():
     without, checked = (describe(as_classes(table, gold=gold)).forecast.curve[6].exact for gold in (None, truth))
     assert without < delivered - 0.05
     assert checked == pytest.approx(delivered, abs=0.005)
+
+
+@pytest.mark.parametrize(("voters", "recall"), [(2, 0.6), (2, 0.9), (3, 0.7)])
+def test_objects_that_everyone_missed_are_allowed_for(voters, recall):
+    table = (np.random.default_rng(0).random((voters, 20_000)) < recall).astype(float)
+    found = describe(as_classes(table[:, table.any(axis=0)], absent=0), half_blind_share=0).forecast
+    assert found.voter_accuracy == pytest.approx(recall, abs=0.01)
+
+
+@pytest.mark.parametrize("with_gold", [False, True])
+def test_labels_that_nobody_gave_do_not_flatter_the_forecast(with_gold):
+    table, truth = simulate([0.8] * 3, 300)
+
+    def with_unused(decisions):
+        wide, gold = np.pad(table, ((0, 0), (0, decisions))), np.pad(truth, (0, decisions))
+        label = rows_of(wide)[0]["unit"] // 300
+        evidence = as_classes(wide, group=label, group_names=tuple("abcdefghijk"), gold=gold if with_gold else None)
+        return describe(evidence).forecast
+
+    assert with_unused(3_000) == with_unused(0)
+    assert with_unused(3_000).curve[0].exact < 0.85
 
 
 def test_too_few_items_or_impossible_shares_give_a_reason():
