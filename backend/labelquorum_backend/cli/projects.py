@@ -88,7 +88,7 @@ def sync(
     else:
         say(f"{outcome.title}: {outcome.published:,} of {outcome.tasks:,} tasks have a consensus\n", "bold")
         summary.show_figures(outcome.headlines)
-        notes(outcome.notices)
+    notes(outcome.notices)
     writes = outcome.writes
     counts = {
         "predictions created": writes.created,

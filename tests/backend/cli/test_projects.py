@@ -5,9 +5,10 @@ import signal
 
 import pytest
 
+from labelquorum_backend.demo.label_studio import launch
 from tests.support.backend import Backend
 from tests.support.commands import labelquorum, variables
-from tests.support.label_studio import choice, eventually
+from tests.support.label_studio import Studio, choice, eventually
 
 pytestmark = pytest.mark.live
 
@@ -49,7 +50,9 @@ def test_a_backend_added_by_hand_works(studio, backend, project):
 
 
 def test_sync_counts_its_writes_writes_the_report_and_obeys_the_gate(run, studio, project, access, tmp_path):
-    assert "would make: predictions created: 2." in run("sync", project, "--dry-run", **access).stdout
+    dry = run("sync", project, "--dry-run", "--out", tmp_path / "dry", **access)
+    assert "would make: predictions created: 2." in dry.stdout
+    assert (tmp_path / "dry/report.html").exists()
     assert studio.predictions(project) == []
 
     done = run("sync", project, "--out", tmp_path / "out", "--min-agreement", 0.5, **access)
@@ -90,6 +93,16 @@ def test_connect_names_a_backend_that_does_not_answer(run, project, access, nowh
     done = run("connect", project, "--backend-url", nowhere, **access)
     assert done.returncode == 1
     assert nowhere in done.stderr
+
+
+def test_connect_says_how_to_open_label_studios_address_guards(run, backend, tmp_path):
+    with launch(tmp_path / "studio", settings={"USE_DEFAULT_BANNED_SUBNETS": "true"}) as (label_studio, _):
+        guarded = Studio(label_studio)
+        access = {"LABEL_STUDIO_URL": guarded.url, "LABEL_STUDIO_API_KEY": guarded.legacy_token}
+        done = run("connect", guarded.create_project(), "--backend-url", backend.url, **access)
+        assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+        assert "ML_BLOCK_LOCAL_IP=false" in done.stderr
+        assert "Label Studio refused the backend's address" in run("doctor", **access).stdout
 
 
 def test_serve_names_a_port_that_is_taken(backend):
