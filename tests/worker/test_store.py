@@ -80,3 +80,13 @@ def test_what_is_no_web_address_is_refused(url):
 
 def test_an_address_is_shown_without_its_login():
     assert without_login("https://me:p@ss@host:1/prefix/") == "https://host:1/prefix"
+
+
+def test_a_file_that_is_deleted_in_use_is_named_as_such(tmp_path):
+    def write():
+        with database(tmp_path / FILE, MIGRATIONS) as connection:
+            (tmp_path / FILE).unlink()
+            connection.execute("INSERT INTO projects VALUES (1, '')")
+
+    with pytest.raises(DamagedError, match="deleted"):
+        write()

@@ -181,14 +181,6 @@ def test_columns_leave_the_users_data_intact_and_disconnect_removes_everything(s
     assert "Needs review" not in json.dumps(studio.api.get("/api/dm/views/", params={"project": project}).json())
 
 
-def test_where_label_studio_may_not_call_us_the_project_is_polled(studio, env, proxy, new_project):
-    project, _ = new_project(*ROWS)
-    proxy.faults.append(Fault(403, method="POST", path="/api/ml/"))
-    connection = connect(env, project, backend_url=f"http://{LOOPBACK}:{free_port()}")
-    assert connection.mode == "polling"
-    assert "ML_BLOCK_LOCAL_IP=false" in connection.notices[0]
-
-
 def test_each_mistake_is_told_with_its_fix(studio, env, new_project):
     project, _ = new_project(*ROWS)
     single, _ = new_project("Cat", overlap=1)

@@ -18,7 +18,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class DamagedError(LabelquorumError):
-    """A file was unreadable and has been set aside, so the next attempt starts with an empty one."""
+    """A file was deleted, or unreadable and set aside, so the next attempt starts with an empty one."""
 
 
 @contextmanager
@@ -32,7 +32,10 @@ def database(file: Path, migrations: Migrations) -> Iterator[sqlite3.Connection]
             connection.execute("PRAGMA synchronous = NORMAL")
             yield connection
     except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE:
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code == sqlite3.SQLITE_READONLY_DBMOVED:
+            raise DamagedError(f"{file} was deleted while in use. Run the command again.") from None
+        if code & 0xFF in _DAMAGE:
             raise set_aside(file) from None
         if isinstance(error, sqlite3.OperationalError):
             raise _unusable(file, str(error)) from None

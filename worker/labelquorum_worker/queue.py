@@ -163,7 +163,7 @@ class _Worker(rq.SimpleWorker):
         """RQ does not register a worker again with a Redis that has restarted."""
         if not self.connection.hexists(self.key, "birth"):
             self.connection.delete(self.key)
-            self.register_birth()
+            self.register_birth()  # type: ignore[no-untyped-call]
         super().heartbeat(*args, **options)
 
     def subscribe(self) -> None:
