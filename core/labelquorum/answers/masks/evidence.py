@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from msgspec.structs import replace
 
+from labelquorum.answers.chance import REGION_PAIRS, chance_distance
 from labelquorum.answers.masks.drawing import Drawing
 from labelquorum.answers.masks.overlay import levels
 from labelquorum.answers.masks.summary import Summary, Survey, summarise
@@ -15,9 +16,6 @@ from labelquorum.answers.objects.marks import name_of
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.answers.protocol import Item
 from labelquorum.stats.evidence import Evidence, Ratio
-
-# Pairs of answers to different tasks that are compared for alpha. Their mean distance is then known to about 0.01.
-_CHANCE_PAIRS = 200
 
 _MEANINGS = {
     "pixel_error_floor": "Smyth's lower bound on the mean annotator's error, over the pixels that anyone marked.",
@@ -113,14 +111,10 @@ def _structure(summary: Summary, survey: Survey) -> Iterator[_Row]:
 
 
 def _chance_distance(summaries: Sequence[Summary]) -> float | None:
-    """The mean distance between answers to different tasks, one stretched to the other's size."""
-    count = len(summaries)
-    if count < 2:
-        return None
-    rng, distances = np.random.default_rng(0), []
-    for first in rng.integers(count, size=min(_CHANCE_PAIRS, 10 * count * count)).tolist():
-        both = summaries[first], summaries[(first + int(rng.integers(1, count))) % count]
-        drawn = [(summary.drawings[rng.integers(len(summary.seats))], summary.size) for summary in both]
-        pair = summarise([Drawing(regions, size if regions else None, stated=False) for regions, size in drawn])
-        distances.append(1 - pair.similarities[0])
-    return sum(distances) / len(distances)
+    """Of two answers to different tasks, one is stretched to the other's size."""
+
+    def drawings(summary: Summary) -> list[Drawing]:
+        return [Drawing(regions, summary.size if regions else None, stated=False) for regions in summary.drawings]
+
+    votes = [len(summary.seats) for summary in summaries]
+    return chance_distance(summaries, votes, drawings, lambda *pair: 1 - summarise(pair).similarities[0], REGION_PAIRS)

@@ -35,7 +35,7 @@ def evidence_of(
         classes=_classes(table, judged, task, who) if len(table.item) else None,
         no_classes_reason="" if len(table.item) else _NOTHING_MARKED,
         pairs=Pairs(task=task[unit], unit=unit, first=who[first], second=who[second], similarity=agreement),
-        ratios=(*_of_team(table, task, measure), *_of_annotators(table, judged, task, who, measure)),
+        ratios=(*_of_team(table, task, measure), *_of_annotators(table, task, who, measure)),
     )
 
 
@@ -91,18 +91,22 @@ def _of_team(table: Table, task: Ints, measure: str) -> list[Ratio]:
     return ratios
 
 
-def _of_annotators(table: Table, judged: Judged, task: Ints, who: Ints, measure: str) -> list[Ratio]:
-    """A lone vote is its own consensus, so it says nothing of its annotator."""
+def _of_annotators(table: Table, task: Ints, who: Ints, measure: str) -> list[Ratio]:
+    """Each annotator is judged by the other votes alone, so a lone vote says nothing of its annotator."""
     ballots = len(who)
     shared = table.voters[table.ballot_item] > 1
-    hits = sums(table.ballot, judged.kept[table.object], ballots)
+    others, support = table.voters[table.item] - 1, table.support
+    # Whether half of the others marked an object, as one who missed it sees them, and as one who marked it does.
+    if_missed, if_marked = 2 * support >= others, 2 * (support - 1) >= others
+    hits = sums(table.ballot, if_marked[table.object], ballots)
+    present = table.per_item(if_missed)[table.ballot_item] - sums(table.ballot, if_missed[table.object], ballots) + hits
+    seconded = sums(table.ballot, support[table.object] > 1, ballots)
     drawn = np.bincount(table.ballot, minlength=ballots) * 1.0
-    present = table.per_item(judged.kept)[table.ballot_item]
     matched = sums(table.ballot, table.support[table.object] - 1, ballots)
     overlap = np.minimum(sums(table.ballot, table.overlap, ballots), matched)
     figures = (
-        ("recall", "The share of the consensus's objects that this annotator marked.", hits, present),
-        ("precision", "The share of this annotator's regions that are objects of the consensus.", hits, drawn),
+        ("recall", "Of the objects that half of the others marked, the share that this annotator did.", hits, present),
+        ("precision", "The share of this annotator's regions that somebody else marked too.", seconded, drawn),
         (measure, "How closely this annotator's regions coincide with the others' on one object.", overlap, matched),
     )
     return [

@@ -6,7 +6,9 @@ from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
+from labelquorum.answers.chance import REGION_PAIRS, chance_distance
 from labelquorum.answers.objects.decide import Found, Outcome, decide
 from labelquorum.answers.objects.evidence import evidence_of
 from labelquorum.answers.objects.marks import Marks, marks_of
@@ -97,7 +99,16 @@ class ShapeKind(RegionKind[Drawing[Shape], Drawings[Shape], ObjectModel]):
 
     def evidence(self, items: Sequence[Item[Drawing[Shape], Drawings[Shape]]], model: ObjectModel) -> Evidence:
         marks = [item.summary.marks for item in items]
-        return evidence_of(items, marks, model, self.control, self.settings, self.measure)
+        found = evidence_of(items, marks, model, self.control, self.settings, self.measure)
+
+        def answers(summary: Drawings[Shape]) -> list[Drawing[Shape]]:
+            return [Drawing([(*region, "") for region in own], None) for own in sorted(summary.by_voter())]
+
+        # Alpha over matched objects would be near 0 with one label, since objects that nobody marked are never seen.
+        shared = [item.summary for item in items if len(item.voters) > 1]
+        votes = [summary.marks.voters for summary in shared]
+        chance = chance_distance(shared, votes, answers, lambda *pair: 1 - self.similarity(*pair), REGION_PAIRS)
+        return replace(found, chance_distance=chance)
 
     def members(self, summary: Drawings[Shape]) -> Sequence[Sequence[tuple[int, str]]]:
         return summary.marks.members()

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from labelquorum.answers.chance import chance_distance
 from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Scene, Sketch
 from labelquorum.answers.text.vote import vote
 from labelquorum.answers.text.words import Entries, align, distance, in_order_of, split
@@ -167,14 +168,5 @@ def _merge(item: TextItem, model: Typists, doubt: float) -> Consensus:
 
 
 def _chance_distance(units: Sequence[Sequence[Entries]]) -> float | None:
-    """Mean distance between answers to different questions, on a fixed sample."""
-    if len(units) < 2:
-        return None
-    answers = [(unit, answer) for unit, given in enumerate(units) for answer in sorted(given)]
-    if len(answers) ** 2 <= 2 * _CHANCE_PAIRS:
-        drawn = list(combinations(range(len(answers)), 2))
-    else:
-        drawn = np.random.default_rng(0).integers(len(answers), size=(_CHANCE_PAIRS, 2)).tolist()
-    pairs = [(first, second) for first, second in drawn if answers[first][0] != answers[second][0]]
-    texts = {index: split(answers[index][1]) for index in {index for pair in pairs for index in pair}}
-    return math.fsum(distance(texts[first], texts[second]) for first, second in pairs) / len(pairs)
+    votes = [len(given) for given in units]
+    return chance_distance(units, votes, lambda given: [split(one) for one in sorted(given)], distance, _CHANCE_PAIRS)

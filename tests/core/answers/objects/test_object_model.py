@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from labelquorum.pipeline.steps import items_of
+from labelquorum.report.build import build_report
 from labelquorum.stats.bounds import lower_bound_from_detections
 from labelquorum.stats.describe import describe
 from tests.support.pipeline import analysis_of, as_json, task_with
@@ -84,7 +85,7 @@ def test_misses_labels_and_outlines_are_counted_apart():
     assert team["outline_disagreement", None] == pytest.approx(0.5 / 3)
     assert (team["f1", "Cat"], team["f1", "Dog"]) == pytest.approx((4 / 6, 0))
     own = {r.name: (r.numerator / r.denominator).tolist() for r in evidence.ratios if r.annotator is not None}
-    assert (own["recall"], own["precision"]) == ([1, 0.75], [1, 1])
+    assert (own["recall"], own["precision"]) == ([1, 0.75], [0.75, 1])
 
 
 def test_the_error_bound_is_over_matched_objects_with_absent_as_a_class():
@@ -104,3 +105,15 @@ def test_a_project_with_nothing_marked_has_no_bound_and_says_why():
 def test_more_voters_make_an_empty_consensus_surer():
     one, three = (Vote(BOXES, *[[]] * voters).verdict.score for voters in (1, 3))
     assert one < three < 1
+
+
+def test_a_careful_team_with_one_label_gets_a_high_alpha():
+    def task(number):
+        rng = random.Random(number)
+        places = [(rng.uniform(0, 80), 30 * row) for row in range(3)]
+        votes = [[box(*place) for place in places] for _ in range(3)]
+        return task_with(votes[0], votes[1], votes[2][: 2 + (number % 4 > 0)]) | {"id": number}
+
+    report = build_report(analysis_of(BOXES, [task(number) for number in range(1, 41)]))
+    assert report.controls["c"].agreement.krippendorff_alpha.value > 0.9
+    assert report.verdict.grade == "good"
