@@ -138,10 +138,11 @@ def kill_worker(deployment, crowd):
     crowd.add_task()
     eventually(lambda: connection.keys("labelquorum:job:*"))
     os.kill(workers[0].pid, signal.SIGKILL)
+    eventually(lambda: not is_child(workers[0].pid, deployment.worker))
 
 
 def is_child(pid, server):
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, ProcessLookupError):
         state, parent = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:2]
         return state != "Z" and int(parent) == server.process.pid
     return False
@@ -166,7 +167,7 @@ def fill_disk(deployment, crowd):
 
 
 def delete_cache(deployment, crowd):
-    in_mid_sync(deployment, crowd, cache_file(deployment.env.data_dir, crowd.project).unlink)
+    in_mid_sync(deployment, crowd, lambda: cache_file(deployment.env.data_dir, crowd.project).unlink(missing_ok=True))
 
 
 def corrupt_cache(deployment, crowd):
