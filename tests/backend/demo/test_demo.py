@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 from labelquorum_backend.demo.label_studio import Account, session
 from labelquorum_backend.demo.processes import answers
+from labelquorum_worker.store import Store
 from tests.support.browser import log_in, screenshot
 from tests.support.commands import LABELQUORUM, variables
 from tests.support.label_studio import eventually
@@ -188,11 +189,14 @@ def next_task(demo, page, kind):
 @pytest.mark.browser
 def test_the_next_annotators_form_is_empty_though_the_task_has_a_consensus(demo, page):
     task = min(predictions(demo, "brush"))
-    for unfinished in range(task - 3, task):
-        demo.api.patch(f"/api/tasks/{unfinished}/", json={"overlap": 2, "is_labeled": True})
-    demo.api.patch(f"/api/tasks/{task}/", json={"overlap": 4, "is_labeled": False})
     visitor(demo, page, "simulated-blind")
-    assert next_task(demo, page, "brush") == task
+    # A sync would withdraw the prediction of a task that wants another vote, so none may run.
+    with Store(next(demo.folder.glob("*/labelquorum"))).lease(demo.projects["brush"], wait_seconds=120):
+        for unfinished in range(task - 3, task):
+            demo.api.patch(f"/api/tasks/{unfinished}/", json={"overlap": 2, "is_labeled": True})
+        demo.api.patch(f"/api/tasks/{task}/", json={"overlap": 4, "is_labeled": False})
+        assert next_task(demo, page, "brush") == task
+        assert task in predictions(demo, "brush")
     expect(page.locator(".konvajs-content")).to_be_visible()
     assert editor_regions(page) == []
     assert page.evaluate("window.Htx.annotationStore.predictions.length") == 0
