@@ -182,6 +182,7 @@ def run_workers(environment: Environment, count: int) -> None:
     with _reaching(environment.redis_url):
         redis.ping()
     log.info("Starting %d worker(s) on the queue %s", count, QUEUE)
+    logging.getLogger("rq").setLevel(logging.WARNING)  # it would write four lines for each job
     pool = WorkerPool([QUEUE], redis, count, _Worker, cast(Any, JSONSerializer), _OurJob)
     pool.start(logging_level="WARNING")
 
