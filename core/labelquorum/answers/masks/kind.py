@@ -124,6 +124,7 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
                 value,
                 tuple([summary.seats[seat] for seat in shape.seats]),
                 shape.labels,
+                score=shape.score,
                 agreement=shape.agreement,
                 index=None if place else shape.member,
                 width=width,
@@ -133,7 +134,9 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
             for place, value in enumerate(values_of(shape.mask, summary.size, self._reader.tool, shape.points))
         ]
         agreement = summary.agreement
-        score = _expected_similarity(agreement, len(summary.seats), model.agreement)
+        score = choice.score
+        if score is None:
+            score = _expected_similarity(agreement, len(summary.seats), model.agreement)
         return Consensus(tuple(parts), score, agreement, choice.tie, choice.differs_from_majority)
 
     def similarity(self, first: Drawing, second: Drawing) -> float:

@@ -33,12 +33,15 @@ class Shape(NamedTuple):
     agreement: float | None = None
     points: bytes = b""
     """The polygon that gave this very mask, if one did."""
+    score: float | None = None
 
 
 class Choice(NamedTuple):
     shapes: list[Shape]
     tie: bool
     differs_from_majority: bool
+    score: float | None = None
+    """Only a method that judges objects has scores of its own."""
 
 
 def by_objects(summary: Summary, outcome: Outcome, polygons: bool) -> Choice:
@@ -48,7 +51,9 @@ def by_objects(summary: Summary, outcome: Outcome, polygons: bool) -> Choice:
     drawn = hybrid.draw(scenery, kept, outcome.weights, summary.size)
     differs = any(each.mended for each in drawn) or outcome.differs_from_majority
     shapes = _as_regions(drawn, summary, scenery, _preference(summary, outcome.weights), polygons)
-    return Choice(shapes, outcome.tie, differs)
+    scores = {found.index: found.score for found in outcome.found}
+    shapes = [shape._replace(score=scores.get(shape.member)) for shape in shapes]
+    return Choice(shapes, outcome.tie, differs, outcome.score)
 
 
 def _preference(summary: Summary, skills: Sequence[float]) -> list[int]:
