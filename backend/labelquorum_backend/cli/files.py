@@ -1,5 +1,6 @@
 """The command that works offline."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,8 @@ def analyze(
     from labelquorum_backend.cli import summary
     from labelquorum_backend.terminal import progress_bar
 
+    # Nearly all that is allocated lives to the end, so frequent collections would find nothing.
+    gc.set_threshold(100_000)
     gate = options.gate(min_agreement, min_alpha, max_error_floor, gate_controls)
     chosen = options.read_settings(settings)
     with progress_bar() as progress:
