@@ -82,7 +82,11 @@ class NumberKind(Kind[float, Values, Measurers]):
         agreement = divide(sums(unit[first], self._similarities(value[first], value[second]), len(items)), pairs)
         # The score is the expected similarity to the truth, on the scale of the project's numbers.
         scale = np.full(len(items), self._range or model.span)
-        score = np.where(scale > 0, 1 - divide(_MEAN_ERROR * error, scale), agreement).clip(0, 1)
+        # A mean that falls in a gap between the votes is an answer that nobody gave, and the gap is its doubt.
+        nearest_vote = np.full(len(items), np.inf)
+        np.minimum.at(nearest_vote, unit, np.abs(value - mean[unit]))
+        doubt = np.maximum(_MEAN_ERROR * error, 2 * nearest_vote)
+        score = np.where(scale > 0, 1 - divide(doubt, scale), agreement).clip(0, 1)
         score[(pairs == 0) & (error == 0)] = _UNCHECKED
         merged = []
         for item, number, sure, alike in zip(items, mean.tolist(), score.tolist(), agreement.tolist(), strict=True):
