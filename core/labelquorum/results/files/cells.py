@@ -19,7 +19,9 @@ Entry = str | dict[str, Raw]
 """One result: its value, or the bare text of a single choice or a single TextArea entry."""
 
 CLASSIFICATIONS = ("choices", "taxonomy", "rating", "number", "datetime", "textarea", "pairwise")
-MISSING = frozenset(("NA", "NaN", "nan", "NULL", "#N/A"))
+ERRORS = frozenset(("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"))
+"""What a spreadsheet writes where a formula failed."""
+MISSING = ERRORS | {"NA", "NaN", "nan", "NULL"}
 """What R, pandas, databases and spreadsheets write for no value."""
 
 # The key of a value that shows its type, where no key ends in "labels". Earlier keys decide.
@@ -36,7 +38,9 @@ _TYPE_BY_KEY = {
     "x": "keypoint",
 }
 _NOT_GEOMETRY = (*CLASSIFICATIONS, "text", "original_width", "original_height")
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})")
+# Digits in groups, where a space, a second group or a fraction shows that the first mark is no decimal one.
+_GROUPED = re.compile(r"(-?[1-9]\d{0,2}(?:( )\d{3}|([.,])\d{3}(?=[.,]))(?:(?:\2|\3)\d{3})*)((?!\3)[.,]\d+)?")
 
 _entries = msgspec.json.Decoder(list[Entry] | dict[str, Raw]).decode
 _encode = msgspec.json.Encoder().encode
@@ -73,6 +77,8 @@ def number_of(text: str, delimiter: str) -> float | None:
     text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").strip()
     if delimiter != ";" and _THOUSANDS.fullmatch(text):
         raise InputError(f"{text!r} may have a decimal comma or a thousands separator; write it with a decimal point")
+    if grouped := _GROUPED.fullmatch(text):
+        text = re.sub("[ .,]", "", grouped[1]) + (grouped[4] or "")
     try:
         number = float(text.replace(",", "."))
     except ValueError:
@@ -88,7 +94,10 @@ def results_of(cell: Cell, control: Control, delimiter: str) -> list[Result]:
         entries = [text_of(cell)]
     if tag == "choices" and not control.flag("perregion") and entries and all(isinstance(e, str) for e in entries):
         labels = [_label(str(entry), control.labels) for entry in entries]
-        chosen = [labels] if control.flag("allownested") else labels
+        paths = _paths(labels[0], control) if len(labels) == 1 else []
+        chosen: object = [path[-1] for path in paths] or labels
+        if control.flag("allownested"):
+            chosen = paths or [labels]
         # A spreadsheet cuts a cell at 32,767 characters, and what is left of the JSON is no label.
         value = text_of(cell) if labels[0].startswith('{"') else {"choices": chosen}
         return [Result(from_name=name, type=tag, value=Raw(_encode(value)))]
@@ -108,11 +117,28 @@ def _bare(text: str, control: Control, delimiter: str) -> object:
     values = {
         "textarea": {"text": [text]},
         "choices": {"choices": [label]},
-        "taxonomy": {"taxonomy": [next((o.path for o in control.options if o.path[-1] == label), [label])]},
+        "taxonomy": {"taxonomy": _paths(label, control) or [[label]]},
         "pairwise": {"selected": label},
         "datetime": {"datetime": label},
     }
     return values.get(control.tag, text)
+
+
+def _paths(text: str, control: Control) -> list[tuple[str, ...]]:
+    """The options that a typed cell names: by alias or title, as "Pet > Dog", or several as "Cat, Dog"."""
+
+    def named(name: str) -> tuple[str, ...] | None:
+        if stored := [option.path for option in control.options if option.path[-1] == name]:
+            return min(stored, key=len)
+        wanted = spelling(name)
+        alike = {o.path for o in control.options if wanted in map(spelling, (o.title, o.path[-1], " > ".join(o.path)))}
+        return alike.pop() if len(alike) == 1 else None
+
+    if whole := named(text):
+        return [whole]
+    several = control.tag == "taxonomy" or control.attributes.get("choice") == "multiple"
+    pieces = [named(piece.strip()) for piece in re.split("[,;|]", text)] if several else []
+    return [piece for piece in pieces if piece] if all(pieces) else []
 
 
 def _label(text: str, labels: Collection[str]) -> str:

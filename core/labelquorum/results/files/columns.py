@@ -83,7 +83,7 @@ def guess_controls(tables: Sequence[Table], notices: list[str]) -> list[Control]
     columns: dict[str, _Column] = {}
     for table in tables:
         _survey(table, columns)
-    found = [c for c in columns.values() if c.declared or c.structured or (c.varies and not c.addresses)]
+    found = [c for c in columns.values() if c.declared or c.structured or (c.varies and not (c.addresses or c.is_data))]
     unsure = [c for c in columns.values() if c.repeats and not c.is_data and c not in found]
     found += [column for column in unsure if not (found and column.compared)]
     if not found:

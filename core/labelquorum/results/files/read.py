@@ -78,4 +78,4 @@ def _read_tables(
     tables = [Table(file, [control.name for control in controls], key) for file in files]
     if tables and not controls:
         controls = guess_controls(tables, notices)
-    return [read_table(table, controls) for table in tables]
+    return [read_table(table, controls, notices) for table in tables]

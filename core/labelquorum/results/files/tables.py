@@ -1,7 +1,7 @@
 """A table's rows, one for each annotation, gathered into tasks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -10,7 +10,7 @@ from msgspec import Raw
 
 from labelquorum.errors import InputError
 from labelquorum.results.config import Control
-from labelquorum.results.files.cells import MISSING, attach, number_of, results_of, text_of
+from labelquorum.results.files.cells import ERRORS, MISSING, attach, number_of, results_of, text_of
 from labelquorum.results.files.decode import NO_ID, UNREADABLE_FIELD
 from labelquorum.results.files.rows import UNREADABLE_ROW, Cell, Row, Table, fold
 from labelquorum.results.files.sources import Held
@@ -22,17 +22,20 @@ NO_VALUE = "The cell stands for a missing value; list it in the labeling config 
 _DISTINCT_ANSWERS = 1_024
 _WHOLE = re.compile(r"(0|[1-9][0-9]{0,14})(?:[.,]0+)?")
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
+_DECIMAL_COMMA = re.compile(r"\s*-?[\d.]+,\d+\s*")
+_POINT_OR_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
 
 _Cells = tuple[tuple[str, Cell], ...]
 
 
-def read_table(table: Table, controls: Sequence[Control]) -> Held:
+def read_table(table: Table, controls: Sequence[Control], notices: list[str]) -> Held:
     reader = _Reader(table, controls)
     for number, row in table:
         try:
             reader.add(number, row)
         except InputError as error:
             raise InputError(f"Cannot use {table.where(number)}: {error}.") from None
+    notices += [notice for notice in reader.notices() if notice not in notices]
     return reader.finish()
 
 
@@ -48,7 +51,9 @@ class _Reader:
         self._tasks: dict[tuple[int | str, _Cells], list[Annotation]] = {}
         self._shared: dict[int | str, set[tuple[str, Cell]]] = {}
         """In a plain table: for each task, the further cells that all its rows have in common."""
+        self._varying: set[str] = set()
         self._answered = False
+        self._with_comma = self._with_point = ""
 
     def add(self, number: int, row: Row) -> None:
         layout = self._layout
@@ -63,11 +68,14 @@ class _Reader:
             else:
                 answers.append(entry)
         task = self._name(row.get(layout.task or "", ""))
-        if task == "" and (layout.task or not data):
+        if task in ERRORS or (task == "" and (layout.task or not data)):
             self._table.left_out.append(LeftOut(UNREADABLE_ROW, f"{self._table.where(number)}: it names no task"))
             return
         if not layout.exported:
-            self._shared[task] = self._shared[task].intersection(data) if task in self._shared else set(data)
+            shared = self._shared.setdefault(task, set(data))
+            if differing := shared.symmetric_difference(data):
+                self._varying.update(name for name, _ in differing)
+                shared -= differing
         annotations = self._tasks.setdefault((task, tuple(data) if layout.exported else ()), [])
         identifier = _name(row[layout.annotation]) if layout.annotation in row else None
         # The export has a row for a task that nobody annotated. An empty annotation has an id.
@@ -83,6 +91,14 @@ class _Reader:
                     created_at=self._time(number, row, layout.created),
                     updated_at=self._time(number, row, layout.updated),
                 )
+            )
+
+    def notices(self) -> Iterator[str]:
+        if self._varying:
+            yield (
+                f"These columns differ between the rows of one {self._layout.task}, and were not used: "
+                f"{', '.join(sorted(self._varying))}. If one holds answers, give a labeling config with a control of "
+                "that name; if one names the task, give it as --join-key."
             )
 
     def finish(self) -> Held:
@@ -121,8 +137,23 @@ class _Reader:
             for column, cell in answers
             if (control := self._control(column))
         ]
+        for column, cell in answers:
+            if (control := self._control(column)) and control.tag == "number":
+                self._check_marks(text_of(cell))
         every = [results for _, results in columns]
         return tuple(r for c, results in columns for r in (attach(results, every) if c.flag("perregion") else results))
+
+    def _check_marks(self, number: str) -> None:
+        """Beside a decimal comma, 1.250 may well be over a thousand."""
+        if _DECIMAL_COMMA.fullmatch(number):
+            self._with_comma = number
+        elif _POINT_OR_THOUSANDS.fullmatch(number):
+            self._with_point = number
+        if self._with_comma and self._with_point:
+            raise InputError(
+                f"{self._with_comma!r} has a decimal comma, so the point in {self._with_point!r} may separate "
+                "thousands; write the numbers without thousands separators"
+            )
 
     def _seconds(self, number: int, row: Row) -> float | None:
         if self._layout.seconds not in row:

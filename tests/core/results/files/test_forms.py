@@ -129,7 +129,7 @@ def test_labels_typed_in_several_ways_are_one_and_na_is_no_label(tmp_path):
 
 
 def test_a_word_among_numbers_is_named_and_does_not_turn_them_into_labels(tmp_path):
-    table = "task;annotator;label\n1;a;1,5\n1;b;\u22123\n2;a;2,125\n2;b;#DIV/0!\n"
+    table = "task;annotator;label\n1;a;1,5\n1;b;\u22123\n2;a;2,125\n2;b;unsure\n"
     analysis = analyzed(save(tmp_path / "a.csv", table), config=None)
     assert as_json(analysis.merged[2].result)[0]["value"] == {"number": 2.125}
     assert reasons(analysis) == [MALFORMED]

@@ -53,7 +53,9 @@ def test_a_split_form_with_text_per_region_merges_without_a_config(tmp_path, for
     analysis = analyzed(save(tmp_path / "votes", ocr(form)), config=None)
     assert {(c.object_tag, c.data_key) for c in analysis.pipeline.form.controls.values()} == {("image", "scan")}
     merged = as_json(analysis.merged[1].result)
-    assert sorted((r["value"]["x"], *r["value"]["text"]) for r in merged if r["type"] == "textarea") == [
+    # A flat export writes a short text just as it writes a choice.
+    key = "text" if form is list else "choices"
+    assert sorted((r["value"]["x"], *r["value"][key]) for r in merged if r["from_name"] == "words") == [
         (0, "Exit"),
         (40, "Open"),
     ]

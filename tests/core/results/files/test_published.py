@@ -38,3 +38,12 @@ def test_a_published_export_is_read_whole_without_its_config(tmp_path, names):
     report = write_outputs(analysis, tmp_path)
     assert (len(analysis.merged), report.counts.annotators) == EXPECTED[names]
     assert [omission.reason for omission in report.left_out if "latest" not in omission.reason] == []
+
+
+@pytest.mark.parametrize("config", sorted(FOLDER.glob("*.config.xml")), ids=lambda path: path.name)
+def test_a_published_export_merges_alike_with_its_config(config):
+    def consensus(*given):
+        merged = analyze_files([config.with_name(config.name.replace(".config.xml", ".json"))], *given).merged
+        return {task: sorted((r.from_name, bytes(r.value)) for r in found.result) for task, found in merged.items()}
+
+    assert consensus(config) == consensus()
