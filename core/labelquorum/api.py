@@ -28,6 +28,8 @@ def analyze_files(
     label_studio_url: str | None = None,
 ) -> Analysis:
     """All four steps on exports, tables or folders of them. Without a config, the controls are inferred."""
+    if label_studio_url and not label_studio_url.lower().startswith(("http://", "https://")):
+        raise InputError(f"Cannot link to {label_studio_url!r}. Start Label Studio's address with http:// or https://.")
     progress("Reading", 0, None)
     controls, tasks = read_files(files, () if config is None else _controls(config), gold, join_key)
     pipeline = Pipeline(controls, settings or Settings())

@@ -1,7 +1,9 @@
 """What a kind of answer implements. A new kind is a subclass of `Kind` and one line in `registry`."""
 
+import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import ClassVar, Generic, TypeVar
 
 import msgspec
@@ -37,16 +39,22 @@ class Scene:
 
     def object(self, control: Control) -> object:
         """The text, address or list that the control labels, or None if the data lacks it."""
-        if self._decoded is None:
-            try:
-                self._decoded = msgspec.json.decode(self._data)
-            except (msgspec.DecodeError, UnicodeError, RecursionError):
-                return None
-        found = self._decoded
+        found = self._whole()
         whole = isinstance(found, dict) and control.data_key in found
         for key in [control.data_key] if whole else control.data_key.split("."):
             found = found.get(key) if isinstance(found, dict) else None
         return found
+
+    def fields(self) -> list[str]:
+        """The names of the data's fields."""
+        data = self._whole()
+        return list(data) if isinstance(data, dict) else []
+
+    def _whole(self) -> builtins.object:
+        if self._decoded is None:
+            with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+                self._decoded = msgspec.json.decode(self._data)
+        return self._decoded
 
     def each(self, results: Sequence[Result], parse: Callable[[Result], T]) -> list[T]:
         """Parse every result. One that raises `MalformedResultError`, or does not decode, is named and skipped."""
@@ -56,7 +64,8 @@ class Scene:
                 parsed.append(parse(result))
             except (MalformedResultError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 self.refused += 1
-                self.note(MALFORMED, f"{result.from_name}, region {result.id}: {error}")
+                region = "" if result.id is None else f", region {result.id}"
+                self.note(MALFORMED, f"{result.from_name}{region}: {error}")
         return parsed
 
     def note(self, reason: str, detail: str) -> None:

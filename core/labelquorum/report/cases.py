@@ -15,17 +15,27 @@ from labelquorum.pipeline.analysis import Analysis, Source
 from labelquorum.pipeline.form import Question
 from labelquorum.pipeline.summary import AnyItem, Merged, TaskSummary
 from labelquorum.report.tasks import label_studio_address, needs_review, task_link
+from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 
 # The most that one task shows. A reader who needs more opens it in Label Studio.
 _PANELS = 12
 _VOTES = 50
+_FIELDS = 6
 _EXCERPT = 600
 _MARKED_TEXT = 12_000
 _OUTLINE_POINTS = 20_000
 _NOTHING = Sketch("Nothing")
 # Where Label Studio serves files itself. Its other paths act, or redirect to another host.
 _SERVED = re.compile(r"/(data/upload/|data/local-files/\?d=|storage-data/uploaded/\?filepath=|static/)")
+
+
+class Side(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One of the objects that a Pairwise control compares."""
+
+    name: str
+    excerpt: str
+    image: str | None = None
 
 
 class Panel(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -36,6 +46,7 @@ class Panel(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Which image or object, if the task has several."""
     excerpt: str = ""
     image: str | None = None
+    sides: tuple[Side, ...] = ()
     voters: tuple[str, ...]
     votes: list[Sketch]
     consensus: Sketch | None = None
@@ -126,17 +137,31 @@ def _panel(source: Source, question: Question, item: AnyItem, merged: dict[str, 
     if question.control.object_tag == "image" and isinstance(subject, list):
         subject = next(iter(subject[item.image or 0 :]), None)
     marked = any(vote.in_text for vote in votes)
-    excerpt = _excerpt(subject, _MARKED_TEXT if marked else _EXCERPT)
+    sides = _sides(source, question.control, scene) if question.control.tag == "pairwise" else ()
+    excerpt = "" if sides else _excerpt(subject, _MARKED_TEXT if marked else _EXCERPT)
     return Panel(
         control=name,
         about="" if item.image is None else f"image {item.image + 1}",
         excerpt=excerpt,
         image=served_image(source, subject) if question.control.object_tag == "image" else None,
+        sides=sides,
         voters=item.voters[:_VOTES],
         votes=[_brief(vote, drawn) for vote in votes],
         consensus=_brief(consensus, drawn),
         references=tuple((title, _brief(sketch, drawn)) for title, sketch in others),
         shortened=not drawn or len(item.voters) > _VOTES or len(excerpt) > _MARKED_TEXT,
+    )
+
+
+def _sides(source: Source, control: Control, scene: Scene) -> tuple[Side, ...]:
+    """Without a config nothing says which fields were compared, so each is shown under its own name."""
+    keys = dict(zip(("left", "right"), control.sides, strict=False)) or {key: key for key in scene.fields()[:_FIELDS]}
+    subjects = {name: scene.object(replace(control, data_key=key)) for name, key in keys.items()}
+    return tuple(
+        Side(
+            name, _excerpt(subject, _EXCERPT), served_image(source, subject) if control.object_tag == "image" else None
+        )
+        for name, subject in subjects.items()
     )
 
 

@@ -17,8 +17,14 @@ def is_single_vote(merged: Merged) -> bool:
 
 def needs_review(analysis: Analysis, task: TaskSummary, merged: Merged) -> bool:
     """A task with one vote needs a second vote rather than a review, and a reviewed task has had its review."""
-    doubtful = merged.verdict.score < analysis.pipeline.settings.review_below
+    threshold = analysis.pipeline.settings.review_below
+    doubtful = merged.verdict.score < threshold or (task.votes == 2 and _is_deadlocked(merged, threshold))
     return doubtful and task.review is None and not is_single_vote(merged)
+
+
+def _is_deadlocked(merged: Merged, threshold: float) -> bool:
+    """A score over many objects or words stays high though the two votes clash on some, and no third settles it."""
+    return any(v.tie and v.agreement is not None and v.agreement < threshold for v in merged.questions.values())
 
 
 def label_studio_address(source: Source) -> str | None:

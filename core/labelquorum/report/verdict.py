@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from labelquorum.report.model import Annotator, ControlReport, Counts, Finding, Findings, Grade
-from labelquorum.report.wording import counted, percent, quoted
+from labelquorum.report.wording import counted, decimal, percent, quoted
 from labelquorum.settings import Settings
 
 # Krippendorff's thresholds for drawing conclusions, and for drawing tentative ones.
@@ -82,6 +82,11 @@ def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
         f"Votes on the same task agree {percent(pairwise.value)} on average{where}.",
         control.error_bounds.sentence,
     ]
+    alpha = control.agreement.krippendorff_alpha.value
+    if grade_of(control) == "unknown":
+        sentences.insert(0, f"A grade takes {_FEW_TASKS} tasks with two votes; so far it is {pairwise.n:,}.")
+    elif grade_of(control) != "good" and alpha is not None:
+        sentences.insert(1, f"Allowing for chance, alpha is {decimal(alpha)}; the aim is {decimal(RELIABLE)}.")
     if grade_of(control) == "poor" and (control.mean_score or 0) >= _SOUND_CONSENSUS:
         answer = "Annotators often disagree. Use the consensus, not single annotations."
     if grade_of(control) == "fair" and _is_skewed(control):
@@ -93,7 +98,8 @@ def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
         match = control.gold.consensus
         sentences.append(f"The consensus matches gold {percent(match.value)} on {counted(match.n, 'task')}.")
     else:
-        sentences.append(f"The consensus scores {percent(control.mean_score)}, an estimate that no gold has checked.")
+        whose = "This control's consensus" if len(controls) > 1 else "The consensus"
+        sentences.append(f"{whose} scores {percent(control.mean_score)}, an estimate that no gold has checked.")
     return Finding(answer, " ".join(filter(None, sentences)))
 
 
@@ -108,7 +114,8 @@ def _review(counts: Counts, settings: Settings) -> Finding:
     share = percent(counts.need_review / counts.compared)
     return Finding(
         counted(counts.need_review, "task"),
-        f"{share} of the {counts.compared:,} compared tasks score below {threshold}.{single}",
+        f"{share} of the {counts.compared:,} compared tasks score below {threshold}, "
+        f"or have two votes that clash.{single}",
     )
 
 
@@ -159,14 +166,14 @@ def _more_votes(controls: Mapping[str, ControlReport]) -> Finding:
     # An even number of voters can tie, so the gain is looked for up to two votes ahead.
     more = next((now + n for n in (1, 2) if accuracy.get(now + n, 0) - accuracy[now] >= n * _SMALL_GAIN), None)
     sentence = forecast.sentence
-    if len(controls) > 1:
-        sentence = f"On {quoted(name)}: {sentence}"
+    where = f"On {quoted(name)}: " if len(controls) > 1 else ""
     if controls[name].absent is not None:
         sentence += " This counts objects and labels, not how exact their edges are."
     if accuracy[now] >= (forecast.target or 1):
-        return Finding("No, the target is met", sentence)
+        return Finding("No, the target is met", where + sentence)
     if more is None:
-        return Finding("No, it adds under a point", sentence)
+        return Finding("No, it adds under a point", where + sentence)
     gain = counted(round(100 * (accuracy[more] - accuracy[now])), "point")
-    step = f"From {now} to {more} votes, accuracy goes from {accuracy[now]:.1%} to {accuracy[more]:.1%}."
-    return Finding(f"Yes, for about {gain}", f"{sentence} {step}")
+    step = f"From {now} to {more} votes, accuracy{_on(name, controls)} goes"
+    step += f" from {accuracy[now]:.1%} to {accuracy[more]:.1%}."
+    return Finding(f"Yes, for about {gain}", f"{step} {sentence}")

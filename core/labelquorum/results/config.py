@@ -37,6 +37,8 @@ class Control(Struct, frozen=True, kw_only=True):
     """The tag of the object that it labels, in lower case: image, text, audio and so on."""
     data_key: str = ""
     """Where the task's data holds that object; dots lead into nested data."""
+    sides: tuple[str, ...] = ()
+    """The data keys of a Pairwise control's left and right objects."""
     time_format: str | None = None
     """How a time series spells its times."""
     options: tuple[Option, ...] = ()
@@ -71,15 +73,16 @@ def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple
     for element, attributes, conditions in elements:
         if "name" not in attributes or "toname" not in attributes:
             continue
-        target, about = objects.get(attributes["toname"].split(",")[0], (Element(""), {}))
-        source = about.get("value") or about.get("valuelist", "")
+        targets = [objects.get(name.strip(), (Element(""), {})) for name in attributes["toname"].split(",")]
+        target, about = targets[0]
         controls.append(
             Control(
                 name=attributes["name"],
                 tag=element.tag.lower(),
                 to_name=attributes["toname"],
                 object_tag=target.tag.lower(),
-                data_key=source[1:] if source.startswith("$") else "",
+                data_key=_data_key(about),
+                sides=tuple(_data_key(side) for _, side in targets) if element.tag.lower() == "pairwise" else (),
                 time_format=about.get("timeformat"),
                 options=tuple(_options(element, ())),
                 conditions=conditions,
@@ -89,6 +92,11 @@ def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple
     if not controls:
         raise InputError(f"Cannot use {origin}: it has no control, such as <Choices name=... toName=...>.")
     return tuple(controls)
+
+
+def _data_key(attributes: Mapping[str, str]) -> str:
+    source = attributes.get("value") or attributes.get("valuelist", "")
+    return source[1:] if source.startswith("$") else ""
 
 
 def _attributes(element: Element) -> dict[str, str]:

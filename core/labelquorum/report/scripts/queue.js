@@ -27,7 +27,9 @@ function consensusCell(task, open) {
   const [panel] = task.panels;
   const control = DATA.controls.length > 1 && h("span", { class: "muted" }, `${panel.control}: `);
   const outcome = h("span", { class: "outcome" }, control, panel.consensus?.text);
-  const excerpt = panel.image ? panel.excerpt.split("/").at(-1) : clipped(panel.excerpt ?? "", 120);
+  const excerpt = (panel.sides ?? [panel])
+    .map(({ image, excerpt = "" }, _, all) => (image ? excerpt.split("/").at(-1) : clipped(excerpt, 120 / all.length)))
+    .join(" ↔ ");
   const words = [h("div", { class: "tally" }, outcome, taskBadges(task)), h("div", { class: "excerpt" }, excerpt)];
   const picture = thumbnail(layersOf(panel), panel.image);
   picture?.addEventListener("click", open);
@@ -36,7 +38,10 @@ function consensusCell(task, open) {
 
 function reviewQueue(container) {
   const tasks = DATA.queue.map((id) => DATA.cases[id]);
-  const words = (panel) => [panel.excerpt, ...layersOf(panel).flatMap(({ name, sketch }) => [name, sketch.text])];
+  const words = (panel) => [
+    ...(panel.sides ?? [panel]).map(({ excerpt }) => excerpt),
+    ...layersOf(panel).flatMap(({ name, sketch }) => [name, sketch.text]),
+  ];
   const texts = new Map(
     tasks.map((task) => [task, [`#${task.id}`, ...task.panels.flatMap(words)].join("\n").toLowerCase()]),
   );
@@ -76,7 +81,7 @@ function reviewQueue(container) {
     {
       title: "Score",
       key: (task) => task.score,
-      cell: (task) => meter({ value: task.score }, task.score < DATA.review_below ? VERMILION : BLUE),
+      cell: (task) => meter({ value: task.score }, task.needs_review || task.score < DATA.review_below ? VERMILION : BLUE),
     },
     { title: "Agreement", class: "number", key: (task) => task.agreement, cell: (task) => percent(task.agreement) },
     { title: "Votes", class: "number", key: (task) => task.votes, cell: (task) => task.votes },

@@ -55,16 +55,19 @@ function panelBody(panel, layers, repeated) {
   const place = ({ role, sketch }) => (role === "vote" || role === "own" ? places.indexOf(sketch.text) : -1);
   const grouped = [...layers].sort((a, b) => place(a) - place(b));
   const answers = votesTable(grouped, ({ text }) => text);
+  if (panel.sides) {
+    const side = (shown) => h("div", {}, h("h4", {}, shown.name), subjectOf(shown));
+    return [h("div", { class: "grid" }, panel.sides.map(side)), answers];
+  }
   if (repeated || !panel.excerpt) return answers;
-  const quote = h("blockquote", {}, panel.excerpt);
-  if (!panel.image) return [quote, answers];
+  return panel.image ? h("div", { class: "grid" }, subjectOf(panel), answers) : [subjectOf(panel), answers];
+}
+
+/** The image if it loads, else the text or address. */
+function subjectOf({ excerpt, image }) {
+  const quote = h("blockquote", {}, excerpt);
   const error = ({ target }) => target.replaceWith(quote);
-  return h(
-    "div",
-    { class: "grid" },
-    h("img", { class: "photo", src: panel.image, alt: "The task’s image", error }),
-    answers,
-  );
+  return image ? h("img", { class: "photo", src: image, alt: "The task’s image", error }) : quote;
 }
 
 function showTask(id, ids = [id], person = null) {
