@@ -7,6 +7,7 @@ _NAMES = {
     "errors": ("InputError",),
     "settings": ("Settings",),
     "notebook": ("Outcome", "analyze"),
+    "answers.masks.arrays": ("vote_masks",),
     "stats.label_model.table": ("vote_labels",),
     "stats.tables": (
         "accuracies",
@@ -23,6 +24,7 @@ _NAMES = {
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from labelquorum.answers.masks.arrays import vote_masks as vote_masks
     from labelquorum.errors import InputError as InputError
     from labelquorum.notebook import Outcome as Outcome
     from labelquorum.notebook import analyze as analyze

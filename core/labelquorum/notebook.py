@@ -1,6 +1,7 @@
 """`labelquorum.analyze`: the command of the same name, for notebooks and scripts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,8 @@ from labelquorum.report.build import build_report
 from labelquorum.report.datasets import consensus_chunks
 from labelquorum.report.model import Report
 from labelquorum.report.outputs import write_outputs
+from labelquorum.report.wording import counted
+from labelquorum.results.files.scan import BOM
 from labelquorum.results.files.sources import File
 from labelquorum.settings import Settings, parse_settings
 
@@ -46,14 +49,15 @@ class Outcome:
 
     def __repr__(self) -> str:
         counts = self.report.counts
-        return f"<Outcome: {counts.tasks:,} tasks, {counts.votes:,} votes, {counts.annotators:,} annotators>"
+        sizes = counted(counts.tasks, "task"), counted(counts.votes, "vote"), counted(counts.annotators, "annotator")
+        return f"<Outcome: {', '.join(sizes)}>"
 
 
 def analyze(
-    source: Location | Sequence[Location] | Records | Mapping[str, Records],
+    source: Location | Iterable[Location] | Records | Mapping[str, Records],
     *,
-    config: Location | None = None,
-    settings: Settings | Mapping[str, object] | None = None,
+    config: Location | bytes | None = None,
+    settings: Settings | Mapping[str, object] | Location | None = None,
     gold: Location | Records | None = None,
     join_key: str | None = None,
     label_studio_url: str | None = None,
@@ -64,11 +68,10 @@ def analyze(
     `config` is the labeling config, as XML or its path; without it the controls are inferred.
     Input that cannot be used raises `InputError`.
     """
-    is_xml = isinstance(config, str) and config.lstrip().startswith("<")
     analysis = analyze_files(
         _files(source),
-        File(Path("the labeling config"), str(config).encode()) if is_xml else None if config is None else Path(config),
-        settings if isinstance(settings, Settings) else parse_settings(settings or {}),
+        None if config is None else _config(config),
+        _settings(settings),
         gold=None if gold is None else _file(gold, "gold"),
         join_key=join_key,
         label_studio_url=label_studio_url,
@@ -76,9 +79,27 @@ def analyze(
     return Outcome(analysis)
 
 
+def _config(config: Location | bytes) -> Path | File:
+    if isinstance(config, str) and config.lstrip("\ufeff \t\r\n").startswith("<"):
+        config = config.removeprefix("\ufeff").encode()
+    return File(Path("the labeling config"), config) if isinstance(config, bytes) else Path(config)
+
+
+def _settings(settings: object) -> Settings:
+    if isinstance(settings, Settings):
+        return settings
+    if isinstance(settings, str | PathLike):
+        with File(Path(settings)).open() as file:
+            return parse_settings(file.read().removeprefix(BOM), f"the settings in {settings}")
+    return parse_settings(_as_json(settings or {}, "the settings"))
+
+
 def _files(source: object) -> list[Path | File]:
+    if isinstance(source, Mapping) and isinstance(source.get("data"), Mapping):
+        return [_file([source], "tasks")]
     if isinstance(source, Mapping):
         return [_file(records, str(name)) for name, records in source.items()]
+    source = list(source) if isinstance(source, Iterator) else source
     if isinstance(source, list | tuple) and all(isinstance(entry, str | PathLike) for entry in source):
         return [Path(location) for location in source]
     return [_file(source, "tasks")]
@@ -91,14 +112,25 @@ def _file(source: object, name: str) -> Path | File:
         raise InputError(
             f"Cannot use {name!r}: give a path, or a list of dicts. For a DataFrame, that is frame.to_dict('records')."
         )
+    # A slash would split the name, by which a project's annotator is known.
+    return File(Path(f"{name.replace('/', '_')}.json"), _as_json(source, repr(name)))
+
+
+def _as_json(value: object, name: str) -> bytes:
     try:
-        # A slash would split the name, by which a project's annotator is known.
-        return File(Path(f"{name.replace('/', '_')}.json"), msgspec.json.encode(source, enc_hook=_plain))
+        return msgspec.json.encode(value, enc_hook=_plain)
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"Cannot use {name!r} as JSON: {error}.") from None
+        raise InputError(f"Cannot use {name} as JSON: {error}.") from None
 
 
 def _plain(value: object) -> object:
+    """What the cells of a DataFrame hold, without importing pandas."""
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, datetime):
+        return value.isoformat()
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
     raise TypeError(f"it holds a {type(value).__name__}")

@@ -9,6 +9,7 @@ import pytest
 
 import labelquorum
 from tests.core.results.files.samples import CONFIG, WINNERS, export, save
+from tests.support.simulated import CASES
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -42,7 +43,7 @@ def test_a_list_for_each_annotator_with_gold_and_settings():
     assert (report.counts.with_gold, report.settings.label_method) == (2, "majority")
 
 
-@pytest.mark.parametrize("source", [7, [], [7], ["a.json", 7], [{"task": object()}], export()[0], np.zeros((2, 2))])
+@pytest.mark.parametrize("source", [7, [], [7], ["a.json", 7], [{"task": object()}], {"id": 1}, np.zeros((2, 2))])
 def test_other_input_is_refused_in_words(source):
     with pytest.raises(labelquorum.InputError):
         labelquorum.analyze(source)
@@ -57,3 +58,24 @@ def test_every_public_name_resolves_and_is_in_the_docs():
 def test_importing_the_package_loads_nothing_else():
     code = "import sys, labelquorum; print([m for m in sys.modules if m.startswith(('labelq', 'numpy', 'msgspec'))])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "['labelquorum']"
+
+
+def test_the_cells_of_a_data_frame_are_read():
+    pd = pytest.importorskip("pandas")
+    times = pd.to_datetime(["2025-01-31", None, None])
+    rows = pd.DataFrame({"task": 1, "annotator": list("abc"), "label": "Cat", "time": times}).to_dict("records")
+    rows[2]["label"] = pd.NA
+    report = labelquorum.analyze(rows).report
+    assert (report.counts.votes, report.left_out) == (2, ())
+
+
+def test_arguments_come_in_the_forms_that_a_notebook_has(tmp_path):
+    case = CASES["choice"]
+    [task] = case.tasks(1)
+    (tmp_path / "a.json").write_text(json.dumps([task]))
+    (tmp_path / "settings").write_text('{"review_below": 0.5}', "utf-8-sig")
+    first = labelquorum.analyze(task, config=case.config.encode(), settings={"review_below": np.float64(0.5)})
+    second = labelquorum.analyze(tmp_path.glob("*.json"), config=case.config, settings=tmp_path / "settings")
+    assert first.consensus == second.consensus
+    assert first.report.settings.review_below == second.report.settings.review_below == 0.5
+    assert repr(first) == "<Outcome: 1 task, 3 votes, 3 annotators>"
