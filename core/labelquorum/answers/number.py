@@ -33,6 +33,8 @@ _DEVIATIONS = 2
 _DIGITS = 9
 # The score of a vote that nothing can be compared with.
 _UNCHECKED = 0.5
+# Bytes of an unreadable value that are shown: enough to find it.
+_QUOTED = 60
 
 
 class Measurers(Struct, frozen=True):
@@ -131,7 +133,10 @@ class NumberKind(Kind[float, Values, Measurers]):
 
 def _parse(value: bytes) -> float | None:
     # Older editors stored the input's text.
-    number = msgspec.json.decode(value, type=_Value, strict=False).number
+    try:
+        number = msgspec.json.decode(value, type=_Value, strict=False).number
+    except msgspec.ValidationError:
+        raise MalformedResultError(f"{value[:_QUOTED].decode(errors='replace')} holds no number") from None
     if number is not None and not abs(number) <= MAX_NUMBER:
         raise MalformedResultError(f"a number must lie between {-MAX_NUMBER:g} and {MAX_NUMBER:g}")
     return number

@@ -69,3 +69,9 @@ def test_an_edit_to_the_data_of_one_row_does_not_make_it_an_answer():
     before = list(labelquorum.analyze(rows).report.controls)
     rows[0]["text"] = "Hi, there"
     assert list(labelquorum.analyze(rows).report.controls) == before
+
+
+def test_a_word_in_place_of_a_number_is_quoted():
+    rows = [{"task": 1, "annotator": "a", "label": "about 3"}]
+    [omission] = labelquorum.analyze(rows, config=CASES["number"].config).report.left_out
+    assert omission.examples == ('Task 1: a: c: {"number":"about 3"} holds no number',)
