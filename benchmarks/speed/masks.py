@@ -56,7 +56,7 @@ def brush_votes(width: int, height: int, soft: bool, seed: int) -> list[list[dic
     for outline in outlines(width, height, seed):
         mask = np.zeros((height, width), np.uint8)
         cv2.fillPoly(mask, [outline.astype(np.int32)], 255, cv2.LINE_AA if soft else cv2.LINE_8)
-        value = {"format": "rle", "rle": list(RUST.encode_rle(np.repeat(mask.ravel(), 4))), "brushlabels": ["Cat"]}
+        value = {"format": "rle", "rle": sdk.mask2rle(mask), "brushlabels": ["Cat"]}
         votes.append([result("brushlabels", value, original_width=width, original_height=height)])
     return votes
 
