@@ -10,12 +10,11 @@ from labelquorum_worker.remote import View
 TITLE = "Needs review"
 # The Data Manager drops any mark of ours when it saves a tab, so ours is known by its title and what it filters.
 _FILTERS = {"filter:tasks:predictions_score", "filter:tasks:predictions_results"}
+# As in Label Studio's own default tab, which hides the score too.
 _HIDDEN = (
     "inner_id",
     "annotations_results",
     "annotations_ids",
-    "cancelled_annotations",
-    "total_predictions",
     "predictions_model_versions",
     "predictions_results",
     "file_upload",
@@ -33,17 +32,18 @@ def layout(settings: Settings, score_is_ours: bool) -> dict[str, object]:
         column, rule = "predictions_score", {"operator": "less", "type": "Number", "value": settings.review_below}
     else:
         column, rule = "predictions_results", {"operator": "contains", "type": "String", "value": REVIEW_MARK}
-    hidden = [f"tasks:{name}" for name in (*_HIDDEN, *([] if score_is_ours else ["predictions_score"]))]
     numbers = [f"tasks:data.{name}" for name in COLUMNS if settings.columns]
     return {
-        "title": TITLE,
-        "type": "list",
-        "target": "tasks",
+        **_plain(TITLE, score_is_ours),
         "filters": {"conjunction": "and", "items": [{"filter": f"filter:tasks:{column}", **rule}]},
         "ordering": ["tasks:predictions_score"] if score_is_ours else [],
-        "hiddenColumns": {"explore": hidden, "labeling": hidden},
         "columnsDisplayType": dict.fromkeys(numbers, "Number"),
     }
+
+
+def _plain(title: str, with_score: bool) -> dict[str, object]:
+    hidden = [f"tasks:{name}" for name in (*_HIDDEN, *([] if with_score else ["predictions_score"]))]
+    return {"title": title, "type": "list", "target": "tasks", "hiddenColumns": {"explore": hidden, "labeling": hidden}}
 
 
 def put(gateway: Gateway, project: int, data: Mapping[str, object]) -> None:
@@ -52,9 +52,7 @@ def put(gateway: Gateway, project: int, data: Mapping[str, object]) -> None:
         gateway.update("dm/views", ours.id, {"project": project, "data": data})
         return
     if not views:  # Label Studio shows its default tab only while none is saved
-        gateway.create(
-            "dm/views", {"project": project, "data": {"title": "Default", "type": "list", "target": "tasks"}}
-        )
+        gateway.create("dm/views", {"project": project, "data": _plain("Default", with_score=False)})
     gateway.create("dm/views", {"project": project, "data": data})
 
 
