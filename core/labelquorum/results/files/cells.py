@@ -117,7 +117,7 @@ def _bare(text: str, control: Control, delimiter: str) -> object:
     values = {
         "textarea": {"text": [text]},
         "choices": {"choices": [label]},
-        "taxonomy": {"taxonomy": _paths(label, control) or [[label]]},
+        "taxonomy": {"taxonomy": _paths(label, control) or [(label,)]},
         "pairwise": {"selected": label},
         "datetime": {"datetime": label},
     }

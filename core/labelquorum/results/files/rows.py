@@ -180,10 +180,10 @@ class Table:
                     if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                         problem = f"{len(cells)} cells under {width} columns; quote text that holds {self.delimiter!r}"
                         self.left_out.append(LeftOut(UNREADABLE_ROW, f"{self.where(number)}: {problem}"))
-                    elif cells != header and (
-                        row := {n: c for n, c in zip(header, cells, strict=False) if n and c.strip()}
-                    ):
-                        yield number, row
+                    elif cells != header:
+                        row: Row = {n: c for n, c in zip(header, cells, strict=False) if n and c.strip()}
+                        if row:
+                            yield number, row
             except csv.Error as error:
                 raise InputError(
                     f"Cannot read {self.where(self._header_line + reader.line_num)}: {error}. "
