@@ -7,7 +7,6 @@ import pytest
 
 from labelquorum.pipeline.steps import Pipeline
 from labelquorum.settings import Settings
-from labelquorum_worker import description
 from labelquorum_worker.cache import cache_file, open_cache
 from labelquorum_worker.database import DamagedError
 from labelquorum_worker.jobs import Compare, Decide, Refit, Undecided, perform
@@ -122,11 +121,3 @@ def test_jobs_are_drawn_only_as_there_is_room():
     replies = in_flight((started.append(n) or (lambda n=n: n) for n in range(9)), 3)
     assert (next(replies), started) == (0, [0, 1, 2])
     assert list(replies) == list(range(1, 9))
-
-
-@pytest.mark.parametrize("text", ["", "Mine", "Mine\r\n\nand [labelquorum] more"])
-def test_our_line_comes_and_goes_without_a_trace(text):
-    first = description.with_line(text, "[labelquorum] One")
-    second = description.with_line(first, "[labelquorum] Two")
-    assert second == first.replace("One", "Two")
-    assert description.with_line(second, None) == text

@@ -1,5 +1,6 @@
 """Our one line in the project's description. The rest of the text is the user's."""
 
+import re
 from collections.abc import Sequence
 
 from labelquorum.report.headline import Headline
@@ -8,6 +9,12 @@ from labelquorum_worker.gateway import Gateway
 from labelquorum_worker.remote import Project
 
 MARK = "[labelquorum]"
+# Exactly what `line` writes. The user may type before or after it, or start a line of their own with the mark.
+_OURS = re.compile(
+    re.escape(MARK)
+    + r" (No task has two votes yet|(Lowest a|A)greement -?[\d.]+%)(, (highest )?error floor -?[\d.]+%)?\."
+    + r"( Report: \S+/projects/\d+)?"
+)
 
 
 def line(headlines: Sequence[Headline], report_url: str | None) -> str:
@@ -19,14 +26,19 @@ def line(headlines: Sequence[Headline], report_url: str | None) -> str:
         figures = f"{'Lowest agreement' if len(agreements) > 1 else 'Agreement'} {percent(min(agreements))}"
     if floors:
         figures += f", {'highest ' if len(floors) > 1 else ''}error floor {percent(max(floors))}"
-    return f"{MARK} {figures}." + (f" Report: {report_url}" if report_url else "")
+    return f"{MARK} {figures}." + (f" Report: {'%20'.join(report_url.split())}" if report_url else "")
 
 
 def with_line(description: str, ours: str | None) -> str:
     """None takes our line out."""
     lines = description.split("\n") if description else []
-    place = next((n for n, text in enumerate(lines) if text.startswith(MARK)), len(lines))
-    lines[place : place + 1] = [] if ours is None else [ours]
+    for place, text in enumerate(lines):
+        if found := _OURS.search(text):
+            changed = text[: found.start()] + (ours or "") + text[found.end() :]
+            lines[place : place + 1] = [changed] if changed.strip() else []
+            break
+    else:
+        lines += [ours] if ours else []
     return "\n".join(lines)
 
 
