@@ -18,7 +18,7 @@ from labelquorum_worker import hooks
 from labelquorum_worker.environment import Environment, without_login
 from labelquorum_worker.gateway import Gateway
 from labelquorum_worker.queue import RqRunner
-from labelquorum_worker.remote import Backend
+from labelquorum_worker.remote import SECRET_REFUSED, Backend
 from labelquorum_worker.situation import Situation, look, require_overlap
 from labelquorum_worker.store import Store
 
@@ -122,7 +122,7 @@ def _fault(backend: Backend, connect: str) -> str | None:
     if backend.state == _CONNECTED:
         return None
     address = without_login(backend.url)
-    if "401" in (backend.error_message or ""):
+    if SECRET_REFUSED in (backend.error_message or ""):
         return f"The backend at {address} refuses the password that Label Studio has. Run {connect} to renew it."
     inside = " Inside a container, localhost is that container itself." * (urlsplit(address).hostname in _LOOPBACK)
     return (
@@ -150,7 +150,7 @@ def _unsafe(found: Situation, settings: Settings) -> str | None:
     if found.blocks_a_backend:
         return "Label Studio calls only a project's first backend, and ours stands before another model."
     project = found.project
-    version, prelabeling = found.wanted(settings, published=found.count({found.version}) > 0)
+    version, prelabeling = found.wanted(settings, published=found.has_published)
     if project.show_collab_predictions and not prelabeling:
         return '"Use predictions to prelabel tasks" is on, so annotators see the consensus before they vote.'
     if (project.model_version or "") != (version or ""):

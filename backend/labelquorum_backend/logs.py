@@ -1,7 +1,6 @@
 """Logs for the long-running commands: a JSON object on each line, or plain text on a terminal."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -9,9 +8,8 @@ from datetime import UTC, datetime
 import msgspec
 
 from labelquorum_backend.terminal import inert
+from labelquorum_worker.environment import HIDDEN, hide_logins
 
-HIDDEN = "[hidden]"
-_URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]*:[^/\s]*(?=@)")
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
 # httpx logs each request's address, and the servers' own start-up lines repeat ours.
 _QUIET = ("httpx", "httpcore", "uvicorn")
@@ -40,7 +38,7 @@ class Formatter(logging.Formatter):
     def _clean(self, value: object) -> str | float | None:
         if value is None or isinstance(value, int | float):
             return value
-        text = _URL_PASSWORD.sub(HIDDEN, str(value))
+        text = hide_logins(str(value))
         for secret in self._secrets:
             text = text.replace(secret, HIDDEN)
         return inert(text)

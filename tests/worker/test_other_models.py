@@ -146,3 +146,20 @@ def test_without_a_backend_the_form_stays_blank_whatever_the_settings(studio, en
     import_prelabels(studio, project)
     sync_once(env, project)
     assert stream(studio, project, env) == ["Bird"]
+
+
+def test_a_backend_without_a_title_does_not_let_the_consensus_through(studio, running, project):
+    login = {"auth_method": "BASIC_AUTH", "basic_auth_user": "me", "basic_auth_pass": running.backend.secret}
+    studio.api.post("/api/ml/", json={"project": project, "url": running.backend.url, "title": "", **login})
+    running.backend.settled(project, 1)
+    assert stream(studio, project, running.env) == []
+    assert score_column(studio, project) is not None
+
+
+def test_a_sync_with_another_secret_leaves_the_services_webhook_alone(studio, env, running, project, add_their_backend):
+    connect(running.env, project)
+    with Store(running.env.folder()).lease(project, 60):
+        add_their_backend(project)
+        sync_once(env, project)
+        webhooks = studio.api.get("/api/webhooks/", params={"project": project}).json()
+    assert {"Authorization": f"Bearer {running.backend.secret}"} in [webhook["headers"] for webhook in webhooks]

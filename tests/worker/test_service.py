@@ -1,9 +1,11 @@
 """A running backend, driven by webhooks alone: its poll is too slow to help these tests."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from labelquorum.errors import LabelquorumError
 from labelquorum.settings import Settings
 from labelquorum_worker.connection import connect, disconnect
 from tests.support.convergence import answers, converges, ours, prefill, users_work
@@ -80,6 +82,12 @@ def test_disconnect_leaves_the_project_as_it_was(studio, local, new_project):
     assert (users_work(studio, project), [studio.project(project)[name] for name in names]) == before
     for path in ("ml", "webhooks", "predictions"):
         assert studio.api.get(f"/api/{path}/", params={"project": project}).json() == []
+
+
+def test_connecting_with_another_secret_names_the_fix(local, new_project):
+    project, _ = new_project("Cat Cat Cat")
+    with pytest.raises(LabelquorumError, match=r"refused the secret.*LABELQUORUM_SECRET"):
+        connect(replace(local.env, given_secret="x" * 20), project)
 
 
 def test_a_broken_project_stops_no_other(studio, local, new_project):

@@ -181,6 +181,29 @@ def test_columns_leave_the_users_data_intact_and_disconnect_removes_everything(s
     assert "Needs review" not in json.dumps(studio.api.get("/api/dm/views/", params={"project": project}).json())
 
 
+def test_predictions_go_in_bulk_with_columns_too(studio, env, proxy, new_project):
+    project, _ = new_project(*["Cat Cat Cat"] * 6)
+    assert sync_once(env, project, settings=Settings(columns=True)).writes == Writes(created=6, columns=6)
+    assert ("POST", "/api/predictions/") not in proxy.writes()
+    assert [task["data"]["labelquorum_votes"] for task in studio.tasks(project).values()] == [3] * 6
+
+
+def test_a_wider_cohort_withdraws_predictions_from_tasks_that_now_lack_votes(studio, env, new_project, monkeypatch):
+    project, _ = new_project(*["Cat Cat"] * 4)
+    studio.api.patch(f"/api/projects/{project}/", json={"overlap_cohort_percentage": 50})
+    assert sync_once(env, project).published == 2
+    monkeypatch.setattr("labelquorum_worker.reading._POLL_MARGIN_SECONDS", -3600)  # as if the tasks were old
+    studio.api.patch(f"/api/projects/{project}/", json={"overlap_cohort_percentage": 100})
+    assert sync_once(env, project).writes == Writes(withdrawn=2)
+
+
+def test_a_refused_address_is_shown_without_its_password(env, proxy, new_project):
+    project, _ = new_project(*ROWS)
+    with pytest.raises(LabelquorumError, match="Check --backend-url") as refused:
+        connect(env, project, backend_url=proxy.url.replace("://", "://me:hunter401@"))  # it has /health, and no /setup
+    assert "hunter401" not in str(refused.value)
+
+
 def test_each_mistake_is_told_with_its_fix(studio, env, new_project):
     project, _ = new_project(*ROWS)
     single, _ = new_project("Cat", overlap=1)

@@ -22,6 +22,7 @@ from labelquorum_worker.commands import session_of
 from labelquorum_worker.environment import Environment, web_address, without_login
 from labelquorum_worker.plans import columns_in, held_by
 from labelquorum_worker.publishing import write_columns
+from labelquorum_worker.remote import SECRET_REFUSED
 from labelquorum_worker.session import Session
 from labelquorum_worker.situation import require_overlap
 from labelquorum_worker.store import Record
@@ -76,13 +77,13 @@ def connect(
             )
         mode, notices = _register(session, url, settings, environment)
         public_url = environment.public_url or found.record.public_url
-        session.remember(followed=True, polling=mode == "polling", settings=settings, public_url=public_url, tab="")
-        session.remember(backend_url=url)
+        session.remember(followed=True, polling=mode == "polling", settings=settings, backend_url=url)
+        session.remember(public_url=public_url, tab="")
         if overlap:
             _set_overlap(session, overlap)
         session.look_again()
         session.step_aside(environment.secret())
-        session.make_safe(settings, published=session.situation.count({session.situation.version}) > 0)
+        session.make_safe(settings, published=session.situation.has_published)
         session.put_tab(settings)
         notices += session.situation.notices(settings)
         return Connection(title=found.project.title or "", mode=mode, overlap=wanted, notices=tuple(notices))
@@ -124,7 +125,7 @@ def _fix(detail: str) -> str:
             "it does not answer. Start `labelquorum serve`, and give --backend-url as Label Studio reaches it. "
             "Inside a container, localhost is the container itself."
         )
-    if "401" in detail or "Unauthorized" in detail:
+    if SECRET_REFUSED in detail:
         return (
             "it refused the secret. Run `connect` with the same LABELQUORUM_DATA_DIR or LABELQUORUM_SECRET as `serve`."
         )

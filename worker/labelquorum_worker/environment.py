@@ -1,6 +1,7 @@
 """Where Label Studio, Redis and the data folder are. Nothing is checked until it is used."""
 
 import os
+import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +18,8 @@ from labelquorum.errors import InputError, LabelquorumError
 POLL_SECONDS = 30.0
 _LONGEST_POLL_SECONDS = 86_400
 _SHORTEST_SECRET = 16
+HIDDEN = "[hidden]"
+_URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]*:[^/\s]*(?=@)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +101,11 @@ def without_login(url: str) -> str:
     """An address that is safe to show."""
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
+
+
+def hide_logins(text: str) -> str:
+    """For a message that may quote addresses."""
+    return _URL_PASSWORD.sub(HIDDEN, text)
 
 
 def _seconds(text: str | None) -> float:

@@ -1,5 +1,6 @@
 """Keeps one project in sync, on a thread of its own, so that a slow or broken project holds up no other."""
 
+import itertools
 import logging
 import threading
 import time
@@ -30,6 +31,8 @@ _LONGEST_BACK_OFF_SECONDS = 300
 # Label Studio calls /setup before it saves a new backend, so a project that is not connected gets a few more looks.
 _LOOKS = 4
 _LOOK_SECONDS = 1.5
+# Shared, so that a project that is connected again repeats no revision under which an old report is kept.
+_revisions = itertools.count(1)
 
 
 class _NotConnectedError(Exception):
@@ -47,7 +50,7 @@ class Follower(threading.Thread):
         self._force = threading.Event()
         self._hinted_at: float | None = None
         self._next_poll = 0.0
-        self._status = Status(project=project)
+        self._status = Status(project=project, revision=next(_revisions))
         self._looks_left = _LOOKS
         self.connected = False
         self.extra_params = ""
@@ -149,6 +152,8 @@ class Follower(threading.Thread):
         before = self._status
         if outcome.writes.total or outcome.writes.failed:
             log.info("Synced: %s", outcome.writes, extra={"project": self._project, "backlog": outcome.backlog})
+        # After a failure, or beside a `sync`, the cache may hold changes that this pass did not read.
+        changed = outcome.changed or force or before.error or outcome.headlines != before.headlines
         self._status = Status(
             project=self._project,
             title=outcome.title,
@@ -158,9 +163,7 @@ class Follower(threading.Thread):
             tasks=outcome.tasks,
             published=outcome.published,
             backlog=outcome.backlog,
-            # After a failure, or beside a `sync`, the cache may hold changes that this pass did not read.
-            revision=before.revision
-            + bool(outcome.changed or force or before.error or outcome.headlines != before.headlines),
+            revision=next(_revisions) if changed else before.revision,
             syncs=before.syncs + 1,
             failures=before.failures,
             writes=before.writes + outcome.writes,

@@ -41,11 +41,6 @@ class _Created(Struct):
     created: int
 
 
-class _Projects(Struct):
-    results: list[Identified]
-    next: str | None = None
-
-
 class _Data(Struct):
     data: dict[str, Raw]
 
@@ -91,12 +86,6 @@ class Gateway:
             ) from None
         date = reply.headers.get("date")
         return self._transport.decode(reply, Project), parsedate_to_datetime(date).timestamp() if date else time.time()
-
-    def project_ids(self) -> list[int]:
-        pages: list[_Projects] = []
-        while not pages or pages[-1].next:
-            pages.append(self._transport.get("api/projects/", _Projects, include="id", page=len(pages) + 1))
-        return sorted({project.id for page in pages for project in page.results})
 
     def models(self, project: int) -> Models:
         """Unlike `backends`, this makes Label Studio call nobody."""

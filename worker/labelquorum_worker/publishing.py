@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from http import HTTPStatus
 
 from msgspec import Raw
@@ -99,20 +99,24 @@ class Publisher:
     def _import(self, up_to: Urgency) -> None:
         fewest = max(_FEWEST_IN_BULK, _BULK_SHARE * self._cache.counts().tasks)
         batch: dict[int, bytes] = {}
+        unfinished: set[int] = set()
         size = 0
         for plan in self._cache.plans(up_to):
             if self._cache.marks.failed_imports >= _IMPORT_ATTEMPTS:
                 return
-            if plan.write and not plan.kept and plan.columns is None and not self._may_reopen(plan):
+            if plan.write and not plan.kept and not self._may_reopen(plan):
                 batch[plan.task] = plan.write
                 size += len(plan.write)
+                if plan.columns is not None:
+                    unfinished.add(plan.task)
             if size > _BULK_BYTES:
-                self._send(batch)
+                self._send(batch, unfinished)
                 batch, size = {}, 0
         if len(batch) >= fewest:
-            self._send(batch)
+            self._send(batch, unfinished)
 
-    def _send(self, batch: Mapping[int, bytes]) -> None:
+    def _send(self, batch: Mapping[int, bytes], unfinished: Container[int]) -> None:
+        """The `unfinished` tasks stay in doubt: read again, they get their columns."""
         self._check()
         self._progress("Importing predictions", 0, None)
         self._cache.doubt(batch)
@@ -125,7 +129,7 @@ class Publisher:
             created, refused = 0, True  # a task was deleted meanwhile, or the request is too large for a proxy
         self._done["created"] += created
         if created == len(batch):
-            self._cache.settle((task, [Held(None, body)], 1) for task, body in batch.items())
+            self._cache.settle((task, [Held(None, body)], 1) for task, body in batch.items() if task not in unfinished)
         else:  # its validator drops some results that its own editor makes; single writes take them
             self._cache.marks.failed_imports += 1 if refused else _IMPORT_ATTEMPTS
             self._cache.save_marks()

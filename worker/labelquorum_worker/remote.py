@@ -4,6 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
+SECRET_REFUSED = "401 Client Error"
+"""In Label Studio's message on a backend that refused its password. The bare number could be part of a port."""
+
 
 class Project(Struct, frozen=True, kw_only=True):
     id: int
@@ -12,6 +15,7 @@ class Project(Struct, frozen=True, kw_only=True):
     description: str | None = None
     label_config: str
     maximum_annotations: int = 1
+    overlap_cohort_percentage: int = 100
     model_version: str | None = None
     """Whose predictions pre-fill the form and feed the score column."""
     show_collab_predictions: bool = True

@@ -45,7 +45,8 @@ class Session:
             return
         ours = hooks.find(self.gateway, self.project, found.backend.url, secret)
         for webhook in ours:
-            hooks.authorize(self.gateway, webhook, secret)
+            if "Authorization" not in webhook.headers:  # a `sync` may have another secret than the service
+                hooks.authorize(self.gateway, webhook, secret)
         self.remember(polling=not ours)
         self.make_safe(found.settings(), published=False)
         self.gateway.delete("ml", found.backend.id)

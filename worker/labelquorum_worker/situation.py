@@ -48,6 +48,15 @@ class Situation(Struct, frozen=True, kw_only=True):
         live = self.models.live or ()
         return bool(live) and _is_ours(live[0]) and not all(map(_is_ours, live))
 
+    @property
+    def shielded(self) -> bool:
+        """Whether our answer to /setup keeps the form blank. Label Studio finds the backend to ask by its title."""
+        return self.backend is not None and self.backend.title not in (None, "", BLIND_VERSION)
+
+    @property
+    def has_published(self) -> bool:
+        return self.count({self.version}) > 0
+
     def count(self, versions: set[str]) -> int:
         return sum(version.count for version in self.models.static if version.model_version in versions)
 
@@ -64,10 +73,10 @@ class Situation(Struct, frozen=True, kw_only=True):
                 return version, False
             return other if version in self.versions or not prelabeling else version, True
         # Label Studio accepts only a version that a backend or a prediction has.
-        ours = self.version if self.backend or published else version
+        ours = self.version if self.shielded or published else version
         if settings.prelabel_after:
             return ours, True
-        if self.backend:
+        if self.shielded:
             return ours, leads_choice
         # Without a backend to answer /setup, only the switch keeps the form blank.
         return ours, False if ours in self.versions else prelabeling
@@ -83,10 +92,10 @@ class Situation(Struct, frozen=True, kw_only=True):
                 found.append(
                     "prelabel_after pre-fills nothing while the project has another model. Remove one of them."
                 )
-        elif not self.backend and not settings.prelabel_after:
+        elif not self.shielded and not settings.prelabel_after:
             found.append(
-                '"Use predictions to prelabel tasks" is kept off: with no ML backend of ours in the project, it would '
-                "show annotators the consensus."
+                '"Use predictions to prelabel tasks" is kept off: with no ML backend of ours in the project, or '
+                "one that lacks a title, it would show annotators the consensus."
             )
         if settings.prelabel_after and settings.reopen:
             found.append("No task is reopened while prelabel_after is set, since a pre-filled form gives no vote.")

@@ -24,6 +24,8 @@ class Spec(Struct, frozen=True, kw_only=True):
     config: str
     overlap: int
     """Here because Label Studio changes every task's overlap with it, and dates none of them anew."""
+    cohort: int = 100
+    """The percentage of tasks that have that overlap. Changing it dates no task either."""
     settings: Settings
     version: str
     """The model version of our predictions."""

@@ -70,13 +70,14 @@ def sync(environment: Environment, session: Session, runner: Runner, request: Re
         created_at=found.project.created_at,
         config=found.project.label_config,
         overlap=found.project.maximum_annotations,
+        cohort=found.project.overlap_cohort_percentage,
         settings=request.settings or found.settings(),
         version=found.version,
         versions=found.versions,
         code=code_version(),
     )
     if not request.dry_run:
-        session.make_safe(spec.settings, published=found.count({spec.version}) > 0)
+        session.make_safe(spec.settings, published=found.has_published)
     spec.pipeline()  # a config or settings that cannot be used fail here, and not in a job
     with open_cache(session.store.folder, session.project) as cache:
         cache.adopt(spec)

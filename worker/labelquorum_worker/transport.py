@@ -14,7 +14,7 @@ from label_studio_sdk import LabelStudio
 from label_studio_sdk.core.api_error import ApiError
 
 from labelquorum.errors import InputError, LabelquorumError
-from labelquorum_worker.environment import Environment, web_address, without_login
+from labelquorum_worker.environment import Environment, hide_logins, web_address, without_login
 
 T = TypeVar("T")
 
@@ -135,7 +135,9 @@ class Transport:
         except ApiError as error:
             if error.status_code in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
                 raise self._unauthorized("it is revoked, or belongs to another server") from None
-            raise UnavailableError(f"Label Studio failed to renew the token ({error.status_code}).") from None
+            raise UnavailableError(
+                f"Label Studio failed to renew the token ({error.status_code}). Check LABEL_STUDIO_URL, or try later."
+            ) from None
         except ValueError:
             raise self.stranger("it does not renew personal tokens") from None
 
@@ -159,4 +161,4 @@ def _detail(reply: httpx.Response) -> str:
     except (msgspec.DecodeError, UnicodeError):
         return reply.reason_phrase
     reasons = [str(reason) for field in problem.validation_errors.values() for reason in field]
-    return (" ".join(reasons) or problem.detail or reply.reason_phrase)[:_SHOWN_CHARACTERS].rstrip(". ")
+    return hide_logins(" ".join(reasons) or problem.detail or reply.reason_phrase)[:_SHOWN_CHARACTERS].rstrip(". ")

@@ -31,6 +31,7 @@ def connect(
     settings: options.SettingsFile = None,
 ) -> None:
     """Register the running backend, its webhook and its tab in a project."""
+    from labelquorum.report.wording import counted
     from labelquorum_backend.terminal import notes, say
     from labelquorum_worker import connection
     from labelquorum_worker.environment import Environment
@@ -43,7 +44,7 @@ def connect(
         prelabel_after=prelabel_after,
         settings=options.read_settings(settings),
     )
-    say(f"Connected {made.title} {_MODES[made.mode]}. Each task asks for {made.overlap} annotations.")
+    say(f"Connected {made.title} {_MODES[made.mode]}. Each task asks for {counted(made.overlap, 'annotation')}.")
     if made.mode == "polling":
         raise LabelquorumError(" ".join(made.notices))
     notes(made.notices)

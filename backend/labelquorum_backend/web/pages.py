@@ -14,6 +14,7 @@ from labelquorum_backend.web.access import COOKIE, SESSION_SECONDS, Lock, link
 from labelquorum_backend.web.api import Project
 from labelquorum_backend.web.bodies import read_bytes
 from labelquorum_backend.web.reports import FILES, Reports, status_of
+from labelquorum_worker.environment import without_login
 from labelquorum_worker.service import Service
 
 # The one body that is read from someone who has not shown the secret.
@@ -74,13 +75,12 @@ def login_routes(lock: Lock) -> APIRouter:
 
 def routes(service: Service, reports: Reports, label_studio_url: str) -> APIRouter:
     router = APIRouter(include_in_schema=False)
+    label_studio = without_login(label_studio_url)
 
     @router.get("/")
     def projects(request: Request, asked: int | None = None) -> Response:
         statuses = sorted(service.statuses(), key=lambda status: (status.error is None, status.project))
-        return page(
-            request, "projects.html", statuses=statuses, asked=asked, files=FILES, label_studio=label_studio_url
-        )
+        return page(request, "projects.html", statuses=statuses, asked=asked, files=FILES, label_studio=label_studio)
 
     @router.get("/projects/{project}")
     def report(request: Request, project: Project) -> Response:

@@ -25,7 +25,7 @@ _SWITCH_SECONDS = 0.0005
 
 def serve(env: Environment, host: str, port: int) -> None:
     service = Service(env)
-    label_studio = (env.label_studio_public_url or env.label_studio_url or "").rstrip("/")
+    label_studio = env.label_studio_public_url or env.label_studio_url
     config = uvicorn.Config(
         create_app(service, env.secret(), label_studio),
         root_path=urlsplit(env.public_url or "").path.rstrip("/"),

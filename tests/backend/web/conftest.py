@@ -68,7 +68,7 @@ def stranger(service):
 
     from labelquorum_backend.web.app import create_app
 
-    client = TestClient(create_app(service, SECRET, "http://127.0.0.1:8080"), follow_redirects=False)
+    client = TestClient(create_app(service, SECRET, "http://me:hunter2@127.0.0.1:8080"), follow_redirects=False)
     client.secret = SECRET
     return client
 

@@ -102,3 +102,9 @@ def test_links_keep_a_proxys_path_prefix(stranger):
     assert behind_proxy.get("/qa/health").status_code == 200
     assert behind_proxy.get("/qa/projects/1", headers=PAGE).headers["location"] == "/qa/login?next=/projects/1"
     assert 'href="/qa/projects/1"' in behind_proxy.get("/qa/", auth=("", stranger.secret)).text
+
+
+def test_the_link_to_label_studio_carries_no_login(client):
+    page = client.get("/").text
+    assert 'href="http://127.0.0.1:8080/projects' in page
+    assert "hunter2" not in page
