@@ -1,6 +1,5 @@
 """How work is timed and compared."""
 
-import os
 import subprocess
 import sys
 import time
@@ -20,6 +19,13 @@ COMMAND = Path(sys.executable).with_name("labelquorum")
 
 _REPEATS = 5
 _ENOUGH_SECONDS = 3
+# A child's peak memory starts at its parent's, so a small process of its own starts the command.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -34,12 +40,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 def process(*command: object) -> tuple[float, float]:
     """The wall seconds and peak megabytes of a whole process."""
-    start = time.perf_counter()
-    child = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    if child.returncode:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    done = subprocess.run([sys.executable, "-S", "-c", _MEASURE, *map(str, command)], capture_output=True, check=True)
+    taken, kilobytes = map(float, done.stdout.split())
+    return taken, kilobytes / 1024
 
 
 def shown(time_taken: float) -> str:
