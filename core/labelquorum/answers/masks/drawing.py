@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Literal
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from labelquorum.answers.masks import rle
 from labelquorum.answers.masks.runs import Runs, Size, pack, rescaled, unpack
-from labelquorum.answers.objects.reading import Labelled, Labels, RegionReader, same_shape, size_of
+from labelquorum.answers.objects.reading import Labelled, Labels, RegionReader, commonest, same_shape, size_of
 from labelquorum.answers.protocol import Scene
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import (
@@ -68,12 +68,10 @@ class Drawing(Struct, frozen=True, array_like=True, gc=False):
         return Drawing(tuple(sorted(region for region in regions if region.runs)), size, self.stated)
 
 
-def common_size(drawings: Iterable[Drawing]) -> Size | None:
-    """The commonest, then the largest. A stated size goes before an assumed one."""
-    counts = Counter((drawing.stated, drawing.size) for drawing in drawings if drawing.size)
-    if not counts:
-        return None
-    return max(counts, key=lambda key: (key[0], counts[key], key[1][0] * key[1][1], key[1]))[1]
+def common_size(drawings: Sequence[Drawing]) -> Size | None:
+    """The commonest of the stated sizes or, if none is stated, of the assumed ones."""
+    sizes = [d.size for d in drawings if d.size and d.stated] or [d.size for d in drawings if d.size]
+    return commonest(Counter(sizes)) if sizes else None
 
 
 class _Value(Labelled, kw_only=True, gc=False):

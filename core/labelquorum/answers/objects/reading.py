@@ -82,12 +82,17 @@ def same_shape(one: Size, other: Size) -> bool:
     return abs(one[0] * other[1] - one[1] * other[0]) <= _ROUNDING_PIXELS * max(*one, *other)
 
 
+def commonest(counts: Counter[Size]) -> Size:
+    """The size that most votes give, else the largest."""
+    return max(counts, key=lambda size: (counts[size], size[0] * size[1], size))
+
+
 def common_size(sizes: Sequence[Size | None], control: Control, scene: Scene) -> Size | None:
-    """The size that most votes give, else the largest. Sizes of another shape are noted."""
+    """The commonest size. Sizes of another shape are noted."""
     if len(set(sizes)) <= 1:
         return sizes[0] if sizes else None
     counts = Counter(size for size in sizes if size)
-    common = max(counts, key=lambda size: (counts[size], size[0] * size[1], size))
+    common = commonest(counts)
     for size in counts:
         if not same_shape(size, common):
             scene.note(OTHER_SHAPE, f"{control.name}: {size[0]} x {size[1]} against {common[0]} x {common[1]}")
