@@ -1,7 +1,6 @@
 """One answer out of several: single Choices, Pairwise and Rating."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from typing import ClassVar
 
 import msgspec
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from labelquorum.answers.options import Options, Path, name_of
 from labelquorum.answers.protocol import UNKNOWN_LABEL, Consensus, Item, Kind, Part, Scene, Sketch
-from labelquorum.answers.rows import Memory, only_answer, places, rows_of, tasks_of, unit_name, voters_of
+from labelquorum.answers.rows import numbered, only_answer, places, tasks_of, unit_name
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_RATING
 from labelquorum.results.config import Control, Option
@@ -47,18 +46,52 @@ class _Rating(Struct):
     rating: float | None
 
 
+class _Table:
+    """Items as one row per vote. They are walked once, since a large project's do not fit the processor's cache."""
+
+    def __init__(self, items: Sequence[ChoiceItem]) -> None:
+        voters: list[str] = []
+        picks: list[Path] = []
+        sizes: list[int] = []
+        self.golds: dict[int, Path] = {}
+        for item in items:
+            if item.references and (gold := item.gold):
+                self.golds[len(sizes)] = gold
+            voters += item.voters
+            picks += item.summary
+            sizes.append(len(item.voters))
+        self.units = len(sizes)
+        self._unit = np.repeat(np.arange(self.units), np.array(sizes, np.int64))
+        self.voters, self._voter = numbered(voters)
+        self.picks, self._pick = numbered(picks)
+
+    def annotator(self, annotators: Sequence[str]) -> Ints:
+        return places(self.voters, annotators)[self._voter]
+
+    def votes(self, annotators: Sequence[str], classes: Sequence[Path]) -> Votes:
+        code = places(self.picks, classes)[self._pick]
+        return Votes(self._unit, self.annotator(annotators), code, len(annotators), len(classes))
+
+    def gold(self, classes: Sequence[Path]) -> Ints | None:
+        if not self.golds:
+            return None
+        codes = np.full(self.units, -1)
+        codes[list(self.golds)] = places(self.golds.values(), classes)
+        return codes
+
+
 class ChoiceKind(Kind[Path, Picks, Choosers]):
     name = "choice"
     answer_type = Path
     summary_type = Picks
     model_type = Choosers
+    recurs = True
     _fixed_classes: ClassVar[bool] = True
     """The same classes come up on every task, so that confusions between them can be learnt."""
 
     def __init__(self, control: Control, settings: Settings) -> None:
         super().__init__(control, settings)
         self._options = Options(msgspec.structs.replace(control, options=_options_of(control)))
-        self._memory = Memory(self._parse)
 
     @property
     def method(self) -> str:
@@ -67,7 +100,7 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
         return method if matrices or method == "majority" else "weighted vote"
 
     def read(self, results: Sequence[Result], scene: Scene) -> Path | None:
-        path = only_answer(results, self._memory, scene)
+        path = only_answer(results, self._parse, scene)
         if path and self._options.is_unknown(path):
             scene.note(UNKNOWN_LABEL, f"{self.control.name}: {name_of(path)}")
         return path
@@ -76,14 +109,16 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
         return tuple(answers)
 
     def fit(self, items: Sequence[ChoiceItem]) -> Choosers:
-        annotators, classes = voters_of(items), self._classes(items, self._options.paths)
-        votes, gold = _votes(items, annotators, classes), _gold(items, classes)
+        table = _Table(items)
+        annotators, classes = tuple(sorted(table.voters)), self._classes(table, self._options.paths)
+        votes, gold = table.votes(annotators, classes), table.gold(classes)
         labels = fit_labels(votes, self.settings.label_method, gold, matrices=self._fixed_classes)
         return Choosers(annotators, classes, labels)
 
     def merge(self, items: Sequence[ChoiceItem], model: Choosers) -> list[Consensus]:
-        classes = self._classes(items, model.classes)
-        votes = _votes(items, model.annotators, classes)
+        table = _Table(items)
+        classes = self._classes(table, model.classes)
+        votes = table.votes(model.annotators, classes)
         found = decide(votes, model.labels, self._costs(classes), self._scale(classes))
         agreements = votes.counted[0].agreement.tolist()
         values = {code: self._value(classes[code]) for code in set(found.code.tolist())}
@@ -103,19 +138,20 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
         return float(first == second)
 
     def evidence(self, items: Sequence[ChoiceItem], model: Choosers) -> Evidence:
-        annotators, paths = voters_of(items), self._classes(items, model.classes)
-        votes, costs = _votes(items, model.annotators, paths), self._costs(paths)
+        table = _Table(items)
+        annotators, paths = tuple(sorted(table.voters)), self._classes(table, model.classes)
+        votes, costs = table.votes(model.annotators, paths), self._costs(paths)
         classes = Classes(
             task=tasks_of(items)[votes.unit],
             unit=votes.unit,
-            annotator=votes.annotator if annotators == model.annotators else rows_of(items, annotators)[1],
+            annotator=table.annotator(annotators),
             code=votes.code,
             names=tuple(map(name_of, paths)),
             unit_name=unit_name(items),
             level="ordinal" if self.control.tag == "rating" else "nominal",
             decision=decide(votes, model.labels, costs, self._scale(paths)).code,
             costs=costs,
-            gold=_gold(items, paths),
+            gold=table.gold(paths),
         )
         return Evidence(
             annotators=annotators, classes=with_chances(classes, votes, model.labels, self.settings.label_method)
@@ -124,16 +160,16 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
     def sketch(self, summary: Picks) -> list[Sketch]:
         return [Sketch(name_of(path)) for path in summary]
 
-    def _parse(self, value: bytes) -> Path | None:
+    def _parse(self, result: Result) -> Path | None:
         if self.control.tag == "pairwise":
-            side = msgspec.json.decode(value, type=_Selected).selected
+            side = msgspec.json.decode(result.value, type=_Selected).selected
             return (side,) if side and side != "none" else None
         if self.control.tag == "rating":
-            stars = msgspec.json.decode(value, type=_Rating).rating or 0
+            stars = msgspec.json.decode(result.value, type=_Rating).rating or 0
             if not 0 <= stars <= MAX_RATING or stars % 1:
                 raise MalformedResultError(f"a rating must be a whole number from 1 to {MAX_RATING:,}")
             return (str(int(stars)),) if stars else None
-        chosen = msgspec.json.decode(value, type=_Choices).choices
+        chosen = msgspec.json.decode(result.value, type=_Choices).choices
         paths = {self._options.path(one) for one in ((chosen,) if isinstance(chosen, str) else chosen)}
         deepest = max(paths, key=len, default=())
         if any(path != deepest[: len(path)] for path in paths):
@@ -151,10 +187,8 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
         """Where ordered classes lie."""
         return np.array([float(path[0]) for path in classes]) if self.control.tag == "rating" else None
 
-    def _classes(self, items: Sequence[ChoiceItem], known: tuple[Path, ...]) -> tuple[Path, ...]:
-        given = set(chain.from_iterable([item.summary for item in items]))
-        given.update(gold for item in items if item.references and (gold := item.gold))
-        new = sorted(given.difference(known))
+    def _classes(self, table: _Table, known: tuple[Path, ...]) -> tuple[Path, ...]:
+        new = sorted({*table.picks, *table.golds.values()}.difference(known))
         return (*known, *(sorted(new, key=lambda path: int(path[0])) if self.control.tag == "rating" else new))
 
     def _costs(self, classes: Sequence[Path]) -> Floats | None:
@@ -170,17 +204,3 @@ def _options_of(control: Control) -> tuple[Option, ...]:
         stars = int(min(float(given), MAX_RATING)) if given.isdecimal() else _DEFAULT_STARS
         return tuple(Option((str(star),), str(star)) for star in range(1, stars + 1))
     return control.options
-
-
-def _votes(items: Sequence[ChoiceItem], annotators: Sequence[str], classes: Sequence[Path]) -> Votes:
-    code = places(chain.from_iterable([item.summary for item in items]), classes)
-    return Votes(*rows_of(items, annotators), code, len(annotators), len(classes))
-
-
-def _gold(items: Sequence[ChoiceItem], classes: Sequence[Path]) -> Ints | None:
-    known = {unit: gold for unit, item in enumerate(items) if item.references and (gold := item.gold)}
-    if not known:
-        return None
-    codes = np.full(len(items), -1)
-    codes[list(known)] = places(known.values(), classes)
-    return codes

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from labelquorum.answers.choice import ChoiceItem, ChoiceKind, Choosers
 from labelquorum.answers.options import Path
+from labelquorum.results.model import Result
 from labelquorum.stats.arrays import Floats
 from labelquorum.stats.evidence import Evidence, Numbers
 
@@ -42,8 +43,8 @@ class DateKind(ChoiceKind):
         numbers = Numbers(task=votes.task, unit=votes.unit, annotator=votes.annotator, value=days[votes.code])
         return Evidence(annotators=evidence.annotators, no_classes_reason=NO_CLASSES, numbers=numbers)
 
-    def _parse(self, value: bytes) -> Path | None:
-        text = (msgspec.json.decode(value, type=_Value).datetime or "").strip()
+    def _parse(self, result: Result) -> Path | None:
+        text = (msgspec.json.decode(result.value, type=_Value).datetime or "").strip()
         return (text,) if text else None
 
     def _value(self, path: Path) -> Mapping[str, object]:

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Scene, Sketch
-from labelquorum.answers.rows import Memory, only_answer, pairs_of, rows_of, tasks_of, voters_of
+from labelquorum.answers.rows import only_answer, pairs_of, rows_of, tasks_of, voters_of
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_NUMBER
 from labelquorum.results.config import Control
@@ -53,10 +53,10 @@ class NumberKind(Kind[float, Values, Measurers]):
     answer_type = float
     summary_type = Values
     model_type = Measurers
+    recurs = True
 
     def __init__(self, control: Control, settings: Settings) -> None:
         super().__init__(control, settings)
-        self._memory = Memory(_parse)
         self._low, high, self._step = (_attribute(control, name) for name in ("min", "max", "step"))
         self._range = high - self._low if high is not None and self._low is not None and high > self._low else None
 
@@ -65,7 +65,7 @@ class NumberKind(Kind[float, Values, Measurers]):
         return "mean" if self.settings.label_method == "majority" else "weighted mean"
 
     def read(self, results: Sequence[Result], scene: Scene) -> float | None:
-        return only_answer(results, self._memory, scene)
+        return only_answer(results, _parse, scene)
 
     def compare(self, answers: Sequence[float], scene: Scene) -> Values:
         return tuple(answers)
@@ -131,12 +131,13 @@ class NumberKind(Kind[float, Values, Measurers]):
         return min(max(number, min(votes)), max(votes))
 
 
-def _parse(value: bytes) -> float | None:
+def _parse(result: Result) -> float | None:
     # Older editors stored the input's text.
     try:
-        number = msgspec.json.decode(value, type=_Value, strict=False).number
+        number = msgspec.json.decode(result.value, type=_Value, strict=False).number
     except msgspec.ValidationError:
-        raise MalformedResultError(f"{value[:_QUOTED].decode(errors='replace')} holds no number") from None
+        quoted = bytes(result.value)[:_QUOTED].decode(errors="replace")
+        raise MalformedResultError(f"{quoted} holds no number") from None
     if number is not None and not abs(number) <= MAX_NUMBER:
         raise MalformedResultError(f"a number must lie between {-MAX_NUMBER:g} and {MAX_NUMBER:g}")
     return number

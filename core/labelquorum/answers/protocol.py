@@ -28,12 +28,14 @@ UNKNOWN_LABEL = "The label is not in the labeling config; its vote is kept"
 class Scene:
     """The task that is being read: its data, and the list of what had to be left out."""
 
-    __slots__ = ("_data", "_decoded", "annotator", "left_out", "refused")
+    __slots__ = ("_data", "_decoded", "annotator", "has_images", "left_out", "refused")
 
     def __init__(self, data: Raw = NOTHING) -> None:
         self._data = data
         self._decoded: object = None
         self.annotator = ""
+        self.has_images = False
+        """Some result says which of several images it is on."""
         self.left_out: list[LeftOut] = []
         self.refused = 0
 
@@ -176,6 +178,8 @@ class Kind(ABC, Generic[Answer, Summary, Model]):
     answer_type: ClassVar[object]
     summary_type: ClassVar[object]
     model_type: ClassVar[object]
+    recurs: ClassVar[bool] = False
+    """The answer depends on a result's value alone, and a project has few distinct values."""
 
     def __init__(self, control: Control, settings: Settings) -> None:
         """In a split form, `control` is the geometry's control with the options of its Labels."""

@@ -1,8 +1,9 @@
-"""What the classification kinds share: items as one row per vote, and a memory of values that were read before."""
+"""What the classification kinds share: reading one answer, and items as one row per vote."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, repeat
-from typing import Any, Generic, TypeVar
+from itertools import chain, count, repeat
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,30 +15,10 @@ from labelquorum.stats.grouping import pairs_within
 
 T = TypeVar("T")
 
-# A perRegion value holds its region's geometry and never comes again, so the memory is bounded.
-_MOST_VALUES, _LONGEST_VALUE = 20_000, 500
 
-
-class Memory(Generic[T]):
-    """Parses each distinct value once. A project has few, and its votes then share one object."""
-
-    def __init__(self, parse: Callable[[bytes], T]) -> None:
-        self._parse = parse
-        self._seen: dict[bytes, T] = {}
-
-    def read(self, result: Result) -> T:
-        value = bytes(result.value)
-        found = self._seen.get(value)
-        if found is None:
-            found = self._parse(value)
-            if len(self._seen) < _MOST_VALUES and len(value) <= _LONGEST_VALUE:
-                self._seen[value] = found
-        return found
-
-
-def only_answer(results: Sequence[Result], memory: Memory[T | None], scene: Scene) -> T | None:
+def only_answer(results: Sequence[Result], parse: Callable[[Result], T | None], scene: Scene) -> T | None:
     """The answer to a question that takes one. Results that contradict each other are no vote."""
-    found = scene.each(results, memory.read)
+    found = scene.each(results, parse)
     if len(found) == 1:
         return found[0]
     distinct = set(found) - {None}
@@ -54,6 +35,13 @@ def places(values: Iterable[T], among: Sequence[T]) -> Ints:
     """Each value's index, or `len(among)` for one that is not there."""
     index = {value: place for place, value in enumerate(among)}
     return np.fromiter(map(index.get, values, repeat(len(among))), np.int64)
+
+
+def numbered(values: Sequence[T]) -> tuple[list[T], Ints]:
+    """The distinct values as they first appear, and each value's index among them."""
+    index: defaultdict[T, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(index.__getitem__, values), np.int64, len(values))
+    return list(index), codes
 
 
 def rows_of(items: Sequence[Item[Any, Any]], annotators: Sequence[str]) -> tuple[Ints, Ints]:

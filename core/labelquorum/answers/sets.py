@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from labelquorum.answers.options import Options, Path, name_of
 from labelquorum.answers.protocol import UNKNOWN_LABEL, Consensus, Item, Kind, Part, Scene, Sketch
-from labelquorum.answers.rows import Memory, pairs_of, places, rows_of, tasks_of, voters_of
+from labelquorum.answers.rows import pairs_of, places, rows_of, tasks_of, voters_of
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 from labelquorum.settings import Settings
@@ -96,11 +96,11 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
     answer_type = Chosen
     summary_type = Compared
     model_type = Taggers
+    recurs = True
 
     def __init__(self, control: Control, settings: Settings) -> None:
         super().__init__(control, settings)
         self._options = Options(control)
-        self._memory = Memory(self._parse)
         # Of a long list, nearly every label is plainly absent. Counting those would flatter the team and fill memory.
         self._always = self._options.paths if len(self._options.paths) <= MOST_CLASSES else ()
 
@@ -113,7 +113,7 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
             if results:
                 scene.note("A Taxonomy that labels spans is not merged", self.control.name)
             return None
-        found = scene.each(results, self._memory.read)
+        found = scene.each(results, self._parse)
         chosen = found[0] if len(found) == 1 else tuple(sorted(set().union(*found)))
         for path in chosen:
             if self._options.is_unknown(path):
@@ -168,10 +168,12 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
     def sketch(self, summary: Compared) -> list[Sketch]:
         return [Sketch(", ".join(map(name_of, answer)) or "nothing") for answer in summary.answers]
 
-    def _parse(self, value: bytes) -> Chosen:
+    def _parse(self, result: Result) -> Chosen:
         if self.control.tag == "taxonomy":
-            return tuple(sorted(set(map(self._options.path, msgspec.json.decode(value, type=_Taxonomy).taxonomy))))
-        chosen = msgspec.json.decode(value, type=_Choices).choices
+            return tuple(
+                sorted(set(map(self._options.path, msgspec.json.decode(result.value, type=_Taxonomy).taxonomy)))
+            )
+        chosen = msgspec.json.decode(result.value, type=_Choices).choices
         return tuple(sorted(set(map(self._options.path, (chosen,) if isinstance(chosen, str) else chosen))))
 
     def _choose(self, items: Sequence[SetItem], model: Taggers) -> list[tuple[set[Path], float, bool, bool]]:

@@ -1,10 +1,15 @@
 """Steps 1 and 2: a task's ballots become items, each with a summary of its votes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from labelquorum.answers.protocol import Anchor, Item, Reference, Scene
+from labelquorum.answers.registry import AnyKind
 from labelquorum.pipeline.form import Form, Question
 from labelquorum.pipeline.relations import as_choices
 from labelquorum.pipeline.summary import AnyItem, TaskSummary
@@ -12,65 +17,85 @@ from labelquorum.results.ballots import Ballot, Cast
 from labelquorum.results.model import Result, Task
 from labelquorum.results.visibility import is_shown
 
-_Routed = dict[str, list[Result]]
+_Votes = list[tuple[Ballot, dict[str, list[Result]]]]
+"""Each ballot with its results by question."""
+_Key = TypeVar("_Key")
+
+# A perRegion value holds its region's geometry and never comes again, so the values that are remembered are bounded.
+_MOST_VALUES, _LONGEST_VALUE = 20_000, 500
 
 
 def summarise(task: Task, casts: Sequence[Cast], form: Form, scene: Scene) -> TaskSummary:
-    routed: list[tuple[Ballot, _Routed]] = []
+    routed: _Votes = []
+    ballots, votes, reviews = [], 0, []
     for ballot, results in casts:
         scene.annotator = ballot.name
         routed.append((ballot, form.route(results, scene)))
+        ballots.append(ballot)
+        if ballot.role == "vote":
+            votes += 1
+        elif ballot.role == "review":
+            reviews.append((ballot.time or "", results))
 
     items: dict[str, list[AnyItem]] = {}
     for name, question in form.direct.items():
-        given = [(ballot, answers.get(name, ())) for ballot, answers in routed]
-        if question.control.conditions:
-            shown = (is_shown(question.control, results, form.controls) for _, results in casts)
-            given = [vote for vote, visible in zip(given, shown, strict=True) if visible]
-        if found := _direct_items(task.id, question, given, scene):
-            items[name] = found
+        given = _to_whom_shown(question, routed, casts, form) if question.control.conditions else routed
+        if scene.has_images:
+            if found := _items_by_image(task.id, question, given, scene):
+                items[name] = found
+        elif item := _item(task.id, question, given, name, scene):
+            items[name] = [item]
     if form.regions and any(name not in form.direct for _, answers in routed for name in answers):
         items |= _anchored_items(task.id, items, routed, form, scene)
 
-    reviews = [cast for cast in casts if cast[0].role == "review"]
-    review = msgspec.json.encode(max(reviews, key=lambda cast: cast[0].time or "")[1]) if reviews else None
-    ballots = tuple([ballot for ballot, _ in casts])
-    left_out = (*task.left_out, *sorted(scene.left_out, key=msgspec.structs.astuple))
-    return TaskSummary(task.id, bytes(task.data), task.project, task.overlap, ballots, items, left_out, review)
-
-
-def _direct_items(
-    task: int, question: Question, given: Sequence[tuple[Ballot, Sequence[Result]]], scene: Scene
-) -> list[AnyItem]:
-    images = {result.item_index for _, results in given for result in results}
-    if len(images) <= 1:
-        item = _item(task, question, given, scene, images.pop() if images else None)
-        return [item] if item else []
-    # The editor shows a result with no index on the first image.
-    found = (
-        _item(task, question, [(b, [r for r in rs if (r.item_index or 0) == image]) for b, rs in given], scene, image)
-        for image in sorted({image or 0 for image in images})
+    review = msgspec.json.encode(max(reviews, key=itemgetter(0))[1]) if reviews else None
+    left_out = task.left_out
+    if scene.left_out:
+        left_out += tuple(sorted(scene.left_out, key=msgspec.structs.astuple))
+    return TaskSummary(
+        task.id, bytes(task.data), task.project, task.overlap, tuple(ballots), votes, items, left_out, review
     )
-    return [item for item in found if item]
+
+
+def _to_whom_shown(question: Question, routed: _Votes, casts: Sequence[Cast], form: Form) -> _Votes:
+    shown = (is_shown(question.control, results, form.controls) for _, results in casts)
+    return list(compress(routed, shown))
+
+
+def _items_by_image(task: int, question: Question, given: _Votes, scene: Scene) -> list[AnyItem]:
+    name = question.control.name
+    by_image: list[tuple[Ballot, dict[int, list[Result]]]] = []
+    indexes = set()
+    for ballot, answers in given:
+        own: dict[int, list[Result]] = {}
+        by_image.append((ballot, own))
+        for result in answers.get(name, ()):
+            indexes.add(result.item_index)
+            # The editor shows a result with no index on the first image.
+            own.setdefault(result.item_index or 0, []).append(result)
+    images = sorted({index or 0 for index in indexes}) if len(indexes) > 1 else [indexes.pop() if indexes else None]
+    return [item for image in images if (item := _item(task, question, by_image, image or 0, scene, image))]
 
 
 def _item(
     task: int,
     question: Question,
-    given: Iterable[tuple[Ballot, Sequence[Result]]],
+    given: Iterable[tuple[Ballot, Mapping[_Key, Sequence[Result]]]],
+    key: _Key,
     scene: Scene,
-    image: int | None,
+    image: int | None = None,
     anchors: tuple[Anchor, ...] = (),
 ) -> AnyItem | None:
-    kind = question.kind
+    """From the results that each ballot holds under `key`."""
+    kind, known = question.kind, question.known
     voters, answers, references = [], [], []
-    for ballot, results in given:
-        scene.annotator = ballot.name
-        scene.refused = 0
-        answer = kind.read(results, scene)
-        # An answer with nothing readable in it must not pass for "nothing here".
-        if answer is None or 0 < len(results) <= scene.refused:
-            continue
+    for ballot, grouped in given:
+        results = grouped.get(key, ())
+        answer = known.get(bytes(results[0].value)) if known and len(results) == 1 else None
+        if answer is None:
+            scene.annotator = ballot.name
+            if (answer := _read(question, results, scene)) is None:
+                continue
         if ballot.role == "vote":
             voters.append(ballot.name)
             answers.append(answer)
@@ -79,15 +104,36 @@ def _item(
     if not answers:
         return None
     scene.annotator = ""
-    for place, reference in enumerate(references):
-        if reference.role == "gold":
-            to_votes = tuple([float(kind.similarity(reference.answer, answer)) for answer in answers])
-            references[place] = msgspec.structs.replace(reference, to_votes=to_votes)
-    return Item(task, tuple(voters), kind.compare(answers, scene), tuple(references), image, anchors)
+    scored = _with_similarities(references, answers, kind) if references else ()
+    return Item(task, tuple(voters), kind.compare(answers, scene), scored, image, anchors)
+
+
+def _read(question: Question, results: Sequence[Result], scene: Scene) -> object:
+    scene.refused, noted = 0, len(scene.left_out)
+    answer = question.kind.read(results, scene)
+    # An answer with nothing readable in it must not pass for "nothing here".
+    if 0 < len(results) <= scene.refused:
+        return None
+    if question.kind.recurs and len(results) == 1 and len(scene.left_out) == noted:
+        value = results[0].value
+        if len(question.known) < _MOST_VALUES and len(value) <= _LONGEST_VALUE:
+            question.known[bytes(value)] = answer
+    return answer
+
+
+def _with_similarities(
+    references: Sequence[Reference[Any]], answers: Sequence[Any], kind: AnyKind
+) -> tuple[Reference[Any], ...]:
+    return tuple(
+        replace(one, to_votes=tuple([float(kind.similarity(one.answer, answer)) for answer in answers]))
+        if one.role == "gold"
+        else one
+        for one in references
+    )
 
 
 def _anchored_items(
-    task: int, items: dict[str, list[AnyItem]], routed: list[tuple[Ballot, _Routed]], form: Form, scene: Scene
+    task: int, items: dict[str, list[AnyItem]], routed: _Votes, form: Form, scene: Scene
 ) -> dict[str, list[AnyItem]]:
     """Items of perRegion controls and relations. Only those who marked an object vote on what is said of it."""
     voters = [(ballot, answers) for ballot, answers in routed if ballot.role == "vote"]
@@ -111,8 +157,8 @@ def _anchored_items(
             scene.annotator = ballot.name
             said.append((ballot, group(answers.get(name, ()), anchors[ballot.name], scene)))
         for about in sorted({about for _, by_object in said for about in by_object}):
-            given = [(b, by_object.get(about, ())) for b, by_object in said if marked[b.name].issuperset(about)]
-            if anchored := _item(task, question, given, scene, None, about):
+            given = [(ballot, by_object) for ballot, by_object in said if marked[ballot.name].issuperset(about)]
+            if anchored := _item(task, question, given, about, scene, None, about):
                 found.setdefault(name, []).append(anchored)
     return found
 

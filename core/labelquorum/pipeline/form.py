@@ -28,6 +28,8 @@ class Question(Struct, frozen=True):
     kind: AnyKind
     labellers: tuple[Control, ...] = ()
     """In a split form, the Labels controls that name its regions."""
+    known: dict[bytes, object] = msgspec.field(default_factory=dict)
+    """If the kind's answers recur: those read so far, by value. Each is parsed once, and its votes share it."""
 
 
 class _Labelled(Struct):
@@ -51,6 +53,7 @@ class Form:
         self.not_merged += [control for control in labellers if control.name not in self._labellers]
         self.regions = {name: q.kind for name, q in self.direct.items() if isinstance(q.kind, RegionKind)}
         self.questions = self.direct | self.per_region
+        self.conditional = [question.control for question in self.direct.values() if question.control.conditions]
         if self.regions:
             control = relations_control(self.controls)
             kind = kind_of(control)
@@ -87,8 +90,12 @@ class Form:
         naming = []
         for result in results:
             name = result.from_name
-            if name in self.questions:
-                routed.setdefault(name, []).append(result)
+            if result.item_index is not None:
+                scene.has_images = True
+            if name in routed:
+                routed[name].append(result)
+            elif name in self.questions:
+                routed[name] = [result]
             elif name in self._labellers:
                 naming.append(result)
             elif result.type == RELATIONS and self.relations:

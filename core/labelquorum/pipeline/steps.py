@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -118,7 +119,7 @@ class Pipeline:
 
 def items_of(name: str, summaries: Iterable[TaskSummary]) -> list[AnyItem]:
     """One question's items, in the order of task ids whatever the order of the input."""
-    return [item for summary in sorted(summaries, key=lambda s: s.id) for item in summary.items.get(name, ())]
+    return [item for summary in sorted(summaries, key=attrgetter("id")) for item in summary.items.get(name, ())]
 
 
 def _record(types: Mapping[str, Any]) -> type:

@@ -23,15 +23,13 @@ class TaskSummary(Struct, frozen=True, array_like=True, gc=False):
     project: int | None
     overlap: int | None
     ballots: tuple[Ballot, ...]
+    votes: int
+    """How many of the ballots are votes."""
     items: dict[str, list[AnyItem]]
     """By question. A question that nobody answered is missing."""
     left_out: tuple[LeftOut, ...]
     review: bytes | None
     """The results of the latest review, as JSON."""
-
-    @property
-    def votes(self) -> int:
-        return sum(ballot.role == "vote" for ballot in self.ballots)
 
 
 class Verdict(Struct, frozen=True, gc=False):

@@ -35,30 +35,31 @@ def assemble(task: int, outcomes: Outcomes, form: Form) -> Merged | None:
         question = form.questions[name]
         counted = []
         for item, consensus in merged:
+            verdict = Verdict(
+                _share(consensus.score), consensus.agreement, consensus.tie, consensus.differs_from_majority
+            )
             if not item.anchors:
-                _write_direct(question, item, consensus, results, regions)
+                _write_direct(question, item, consensus, verdict, results, regions)
             elif all(anchor in regions for anchor in item.anchors):
                 results += _anchored(question, item, consensus, [regions[anchor] for anchor in item.anchors])
             else:
                 continue  # the object did not make it into the consensus
-            counted.append(consensus)
+            counted.append(verdict)
         if counted:
             verdicts[name] = _overall(counted)
-    for name in list(verdicts):
-        control = form.questions[name].control
-        if control.conditions and name in form.direct and not is_shown(control, results, form.controls):
-            results = [result for result in results if result.from_name != name]
-            del verdicts[name]
-    return Merged(task, tuple(results), _overall(list(verdicts.values())), verdicts) if verdicts else None
+    for control in form.conditional:
+        if control.name in verdicts and not is_shown(control, results, form.controls):
+            results = [result for result in results if result.from_name != control.name]
+            del verdicts[control.name]
+    return Merged(task, tuple(results), _overall([*verdicts.values()]), verdicts) if verdicts else None
 
 
-def _overall(each: Sequence[Consensus] | Sequence[Verdict]) -> Verdict:
+def _overall(each: Sequence[Verdict]) -> Verdict:
     if len(each) == 1:
-        only = each[0]
-        return Verdict(_share(only.score), only.agreement, only.tie, only.differs_from_majority)
+        return each[0]
     agreements = [one.agreement for one in each if one.agreement is not None]
     return Verdict(
-        _share(min(one.score for one in each)),
+        min(one.score for one in each),
         sum(agreements) / len(agreements) if agreements else None,
         any(one.tie for one in each),
         any(one.differs_from_majority for one in each),
@@ -66,14 +67,15 @@ def _overall(each: Sequence[Consensus] | Sequence[Verdict]) -> Verdict:
 
 
 def _share(score: float) -> float:
-    """Label Studio's bulk import silently drops a prediction whose score is 1.0000001."""
-    return round(min(1.0, max(0.0, float(score))), 4)
+    """To four digits. Label Studio's bulk import silently drops a prediction whose score is 1.0000001."""
+    return 1.0 if score >= 1 else round(score * 10_000) / 10_000 if score > 0 else 0.0
 
 
 def _write_direct(
     question: Question,
     item: AnyItem,
     consensus: Consensus,
+    verdict: Verdict,
     results: list[Result],
     regions: dict[Anchor, tuple[Result, Part]],
 ) -> None:
@@ -93,8 +95,8 @@ def _write_direct(
             image_rotation=None if part.width is None else 0,
             original_length=part.length,
             item_index=item.image,
-            score=_share(consensus.score if part.score is None else part.score),
-            meta=Raw(_encode(Note((_note(item, consensus, part),)))),
+            score=verdict.score if part.score is None else _share(part.score),
+            meta=Raw(_encoder.encode(Note((_note(item.voters, verdict, part),)))),
         )
         results.append(result)
         if part.index is not None:
@@ -128,11 +130,11 @@ def _anchored(
     ]
 
 
-def _note(item: AnyItem, consensus: Consensus, part: Part) -> str:
-    voters = item.voters
-    names = ", ".join([voters[position] for position in sorted(part.supporters)[:_NAMES_IN_NOTE]])
-    more = ", ..." if len(part.supporters) > _NAMES_IN_NOTE else ""
-    agreement = consensus.agreement if part.agreement is None else part.agreement
-    lead = "" if agreement is None else f"Agreement {agreement:.0%}. "
-    tie = "A tie. " if consensus.tie else ""
-    return f"{lead}{tie}{len(part.supporters)} of {len(voters)} votes{': ' if names else ''}{names}{more}"
+def _note(voters: tuple[str, ...], verdict: Verdict, part: Part) -> str:
+    supporters = part.supporters
+    everyone = len(supporters) == len(voters)
+    named = voters if everyone else [voters[position] for position in sorted(supporters)]
+    names = ", ".join(named) if len(named) <= _NAMES_IN_NOTE else ", ".join([*named[:_NAMES_IN_NOTE], "..."])
+    agreement = verdict.agreement if part.agreement is None else part.agreement
+    lead = "" if agreement is None else f"Agreement {round(100 * agreement)}%. "
+    return f"{lead}{'A tie. ' if verdict.tie else ''}{len(named)} of {len(voters)} votes{': ' if names else ''}{names}"

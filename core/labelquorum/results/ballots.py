@@ -18,6 +18,9 @@ UNNAMED = "unnamed "
 MODEL = "model "
 SKIPPED = "The annotation was skipped"
 SUPERSEDED = "The same person annotated the task again; the latest annotation counts"
+_TOO_MANY_RESULTS = f"The annotation has over {MAX_RESULTS_PER_ANNOTATION:,} results"
+
+_Author = int | str | Person | None
 
 
 class Ballot(Struct, frozen=True, array_like=True, gc=False):
@@ -56,30 +59,40 @@ class Electorate:
     def __init__(self, settings: Settings, model_version: str, names: Mapping[int, str]) -> None:
         self._settings = settings
         self._model_version = model_version
-        self._names = dict(names)
+        self._names = names
         self._gold = (settings.gold_annotator or "").strip().casefold()
+        self._people: dict[_Author, tuple[str, Role]] = {}
 
     def cast(self, task: Task, known_reviews: Collection[int], left_out: list[LeftOut]) -> list[Cast]:
         """The task's ballots, sorted by role and name. `known_reviews` holds ids of annotations judged before."""
-        latest: dict[tuple[Role, str], tuple[Annotation, Prediction | None]] = {}
+        latest: dict[str, Cast] = {}
         unnamed = 0
         for annotation in _oldest_first(task.annotations):
-            name = self._name(annotation.completed_by)
-            if annotation.was_cancelled:
-                left_out.append(LeftOut(SKIPPED, name))
-                continue
-            if len(annotation.result) > MAX_RESULTS_PER_ANNOTATION:
-                left_out.append(LeftOut(f"The annotation has over {MAX_RESULTS_PER_ANNOTATION:,} results", name))
+            author, editor, results = annotation.completed_by, annotation.updated_by, annotation.result
+            name, role = self._people.get(author) or self._person(author)
+            if annotation.was_cancelled or len(results) > MAX_RESULTS_PER_ANNOTATION:
+                left_out.append(LeftOut(SKIPPED if annotation.was_cancelled else _TOO_MANY_RESULTS, name))
                 continue
             if not name:
                 unnamed += 1
-                name = f"{UNNAMED}{unnamed}"
+                name, role = self._person(f"{UNNAMED}{unnamed}")
             parent = _parent(annotation, task) if annotation.parent_prediction else None
-            key = self._role(annotation, name, parent, known_reviews), name
-            if key in latest:
+            if annotation.ground_truth and self._settings.gold_flags:
+                role = "gold"
+            elif role == "vote" and (
+                annotation.id in known_reviews
+                or _has_our_ids(results)
+                or (parent is not None and is_ours(parent, self._model_version))
+            ):
+                role = "review"
+            prefilled = annotation.parent_prediction is not None
+            kept = prefilled and _unchanged(results, parent)
+            edited = editor is not None and editor != author and _edited(author, editor)
+            if (key := role + name) in latest:
                 left_out.append(LeftOut(SUPERSEDED, name))
-            latest[key] = annotation, parent
-        casts = [(self._ballot(name, role, *found), found[0].result) for (role, name), found in sorted(latest.items())]
+            seconds, time = annotation.lead_time, annotation.created_at
+            latest[key] = Ballot(name, role, annotation.id, seconds, time, prefilled, kept, edited), results
+        casts = [latest[key] for key in sorted(latest)]
         if self._settings.voting_models or self._settings.scored_models:
             casts += self._models(task, left_out)
         if len(casts) > MAX_VOTES_PER_TASK:
@@ -87,30 +100,19 @@ class Electorate:
             return []
         return casts
 
-    def _name(self, author: int | str | Person | None) -> str:
+    def _person(self, author: _Author) -> tuple[str, Role]:
+        """An author's name, and whether they vote or give gold."""
+        name = self._name(author)
+        gold = name == GOLD or (self._gold and self._gold in (name.casefold(), str(_id(author))))
+        self._people[author] = name, "gold" if gold else "vote"
+        return self._people[author]
+
+    def _name(self, author: _Author) -> str:
         if isinstance(author, int):
-            if author not in self._names:
-                self._names[author] = f"annotator {author}"
-            return self._names[author]
+            return self._names.get(author, f"annotator {author}")
         if isinstance(author, Person):
             return author.email or self._name(author.id)
         return author or ""
-
-    def _role(self, annotation: Annotation, name: str, parent: Prediction | None, reviews: Collection[int]) -> Role:
-        if name == GOLD or (self._gold and self._gold in (name.casefold(), str(_id(annotation.completed_by)))):
-            return "gold"
-        if annotation.ground_truth and self._settings.gold_flags:
-            return "gold"
-        if annotation.id in reviews or _has_our_ids(annotation.result):
-            return "review"
-        return "review" if parent and is_ours(parent, self._model_version) else "vote"
-
-    def _ballot(self, name: str, role: Role, annotation: Annotation, parent: Prediction | None) -> Ballot:
-        prefilled = annotation.parent_prediction is not None
-        author, editor = annotation.completed_by, annotation.updated_by
-        edited = editor is not None and not isinstance(author, str | None) and _id(editor) != _id(author)
-        kept = prefilled and _unchanged(annotation.result, parent)
-        return Ballot(name, role, annotation.id, annotation.lead_time, annotation.created_at, prefilled, kept, edited)
 
     def _models(self, task: Task, left_out: list[LeftOut]) -> list[Cast]:
         whole = [p for p in task.predictions if isinstance(p, Prediction)]
@@ -124,8 +126,12 @@ class Electorate:
         return [(Ballot(MODEL + v, role), latest[v].result) for v, role in sorted(roles.items()) if v in latest]
 
 
-def _id(person: int | str | Person | None) -> int | str | None:
+def _id(person: _Author) -> int | str | None:
     return person.id if isinstance(person, Person) else person
+
+
+def _edited(author: _Author, editor: int | Person) -> bool:
+    return not isinstance(author, str | None) and _id(editor) != _id(author)
 
 
 def _oldest_first(annotations: tuple[Annotation, ...]) -> Collection[Annotation]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelquorum.errors import InputError
 from labelquorum.limits import MAX_JSON_DEPTH, MAX_TASK_BYTES
@@ -14,6 +15,9 @@ NOT_UTF8 = 'it is not UTF-8 text. Unpack it if it is an archive; otherwise save 
 # Small enough for the scan's arrays to stay in the processor's cache.
 _BLOCK = 1 << 18
 _SPACE = b" \t\r\n"
+
+_Words = NDArray[np.uint64]
+"""A flag for each byte, 64 to a word, with the first in the lowest bit."""
 
 
 def objects(file: BinaryIO, name: str) -> Iterator[tuple[int, memoryview]]:
@@ -60,15 +64,28 @@ def _spans(block: bytes, name: str) -> list[tuple[int, int]]:
         block = block.replace(b"\\\\", b"__").replace(b'\\"', b"__")
     codes = np.frombuffer(block, np.uint8)
     folded = codes | 0x20  # turns [ and ] into { and }
-    marks = np.flatnonzero((folded == ord("{")) | (folded == ord("}")) | (codes == ord('"')))
-    quotes = codes[marks] == ord('"')
-    brackets = marks[~(quotes | np.logical_xor.accumulate(quotes))]
-    opens = folded[brackets] == ord("{")
-    depth = np.cumsum(np.where(opens, 1, -1))
+    marked = _bits(folded == ord("{")) | _bits(folded == ord("}"))
+    outside = marked & ~_running_parity(_bits(codes == ord('"')))
+    brackets = np.flatnonzero(np.unpackbits(outside.view(np.uint8), bitorder="little").view(np.bool_))
+    step = ord("|") - folded[brackets].view(np.int8)  # "|" lies between "{" and "}"
+    depth = np.cumsum(step, dtype=np.int32)
     if len(depth) and depth.max() > MAX_JSON_DEPTH:
         raise InputError(f"Cannot read {name}: its JSON nests deeper than the limit of {MAX_JSON_DEPTH}.")
-    starts, ends = brackets[opens & (depth == 1)], brackets[~opens & (depth == 0)] + 1
+    starts, ends = brackets[(step > 0) & (depth == 1)], brackets[(step < 0) & (depth == 0)] + 1
     return list(zip(starts.tolist(), ends.tolist(), strict=False))
+
+
+def _bits(flags: NDArray[np.bool_]) -> _Words:
+    return np.frombuffer(np.packbits(flags, bitorder="little").tobytes() + bytes(7), "<u8", -(-len(flags) // 64))
+
+
+def _running_parity(bits: _Words) -> _Words:
+    """Set where an odd number of bits have been set so far: of quotes, that is within a string."""
+    for shift in (1, 2, 4, 8, 16, 32):
+        bits = bits ^ (bits << np.uint64(shift))
+    odd_before = np.bitwise_xor.accumulate(bits[:-1] >> 63)
+    bits[1:] ^= -odd_before
+    return bits
 
 
 def _check_text(content: memoryview, name: str) -> None:
