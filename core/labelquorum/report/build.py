@@ -13,7 +13,7 @@ from labelquorum.report.headline import answered
 from labelquorum.report.model import Annotator, ControlReport, Counts, Report
 from labelquorum.report.omissions import notices, omissions
 from labelquorum.report.people import annotators
-from labelquorum.report.tasks import is_single_vote, needs_review
+from labelquorum.report.tasks import has_gold, is_single_vote, needs_review
 from labelquorum.report.trend import last_votes, trend
 from labelquorum.report.verdict import findings
 from labelquorum.report.wording import encodable
@@ -96,5 +96,5 @@ def _counts(analysis: Analysis, people: Sequence[Annotator]) -> Counts:
         need_review=sum(needs_review(analysis, t, merged[t.id]) for t in analysis.summaries if t.id in merged),
         ties=sum(task.verdict.tie for task in merged.values()),
         differ_from_majority=sum(task.verdict.differs_from_majority for task in merged.values()),
-        with_gold=len({task.id for task in analysis.summaries for ballot in task.ballots if ballot.role == "gold"}),
+        with_gold=sum(map(has_gold, analysis.summaries)),
     )

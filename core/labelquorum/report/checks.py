@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.pipeline.summary import AnyItem, Merged, TaskSummary
 from labelquorum.report.model import Gold, Reviews
-from labelquorum.report.tasks import task_by_id
+from labelquorum.report.tasks import has_gold, task_by_id
 from labelquorum.results.model import Result
 from labelquorum.stats.figures import Statistic
 from labelquorum.stats.intervals import mean_of
@@ -20,7 +20,7 @@ _Row = tuple[str, int, float]
 
 def gold_checks(analysis: Analysis) -> dict[str, Gold]:
     """By control, for those that have gold."""
-    golden = [task for task in analysis.summaries if any(ballot.role == "gold" for ballot in task.ballots)]
+    golden = list(filter(has_gold, analysis.summaries))
     if not golden:
         return {}
     # Gold anchors the model, so the consensus that it scores comes from a second model that never saw it.

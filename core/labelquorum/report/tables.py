@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import BinaryIO
 
 import msgspec
@@ -12,7 +13,7 @@ import msgspec
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.pipeline.summary import Merged
 from labelquorum.report.model import ControlReport, Report
-from labelquorum.report.tasks import is_single_vote, needs_review, task_link
+from labelquorum.report.tasks import is_single_vote, label_studio_address, needs_review, task_link
 from labelquorum.stats.figures import Accuracy, Measure, Statistic
 
 Cell = str | float | None
@@ -21,18 +22,24 @@ Rows = Iterator[Sequence[Cell]]
 # A spreadsheet runs a cell that starts like this, unless it is only a number with a sign.
 _FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?(e[+-]?\d+)?\Z)([\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 _DECIMALS = 4
+# Rows whose cells are checked together, column by column.
+_BATCH = 1_000
 _BASES = {"estimated": "estimated", "against gold": "gold"}
 
 
 def write_csv(rows: Iterable[Sequence[Cell]], file: BinaryIO) -> None:
-    """UTF-8 with the mark that Excel needs to see it as such."""
+    """A header and rows, as UTF-8 with the mark that Excel needs to see it as such."""
     text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
-    csv.writer(text).writerows([_inert(cell) if type(cell) is str else cell for cell in row] for row in rows)
+    writer, remaining = csv.writer(text), iter(rows)
+    writer.writerow(_inert_cells(next(remaining)))
+    while batch := list(islice(remaining, _BATCH)):
+        writer.writerows(zip(*map(_inert_cells, zip(*batch, strict=True)), strict=True))
     text.detach()
 
 
-def _inert(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
+def _inert_cells(cells: Sequence[Cell]) -> Sequence[Cell]:
+    changed: dict[Cell, str] = {c: f"'{c}" for c in set(cells) if isinstance(c, str) and _FORMULA.match(c)}
+    return [changed.get(cell, cell) for cell in cells] if changed else cells
 
 
 def _tasks(analysis: Analysis, report: Report) -> Rows:
@@ -43,16 +50,18 @@ def _tasks(analysis: Analysis, report: Report) -> Rows:
         *("reviewed", "link"),
         *(f"{name}.{c}" for name in names for c in ("regions" if name in regions else "answer", "score", "agreement")),
     )
+    linked = label_studio_address(analysis.source) is not None
     for task in analysis.summaries:
-        known = task.review is not None, task_link(analysis.source, task)
+        reviewed, link = task.review is not None, task_link(analysis.source, task) if linked else None
         merged = analysis.merged.get(task.id)
         if merged is None:
-            yield task.id, 0, None, None, False, False, False, False, *known, *[None] * (3 * len(names))
+            yield task.id, 0, None, None, False, False, False, False, reviewed, link, *[None] * (3 * len(names))
             continue
         whole = merged.verdict
-        row: list[Cell] = [task.id, task.votes, whole.score, _rounded(whole.agreement)]
-        row += needs_review(analysis, task, merged), is_single_vote(merged), whole.tie, whole.differs_from_majority
-        row += known
+        row: list[Cell] = [
+            *(task.id, task.votes, whole.score, _rounded(whole.agreement), needs_review(analysis, task, merged)),
+            *(is_single_vote(merged), whole.tie, whole.differs_from_majority, reviewed, link),
+        ]
         for name in names:
             verdict = merged.questions.get(name)
             if verdict is None:

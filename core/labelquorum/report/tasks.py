@@ -10,6 +10,10 @@ def task_by_id(analysis: Analysis, number: int) -> TaskSummary:
     return analysis.summaries[bisect_left(analysis.summaries, number, key=lambda task: task.id)]
 
 
+def has_gold(task: TaskSummary) -> bool:
+    return task.votes < len(task.ballots) and any(ballot.role == "gold" for ballot in task.ballots)
+
+
 def is_single_vote(merged: Merged) -> bool:
     """Whether no question of the task has two votes to compare."""
     return merged.verdict.agreement is None
