@@ -1,16 +1,13 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from labelquorum.errors import LabelquorumError
 from labelquorum_backend.cli import files, projects, service
 
-# Typer's own tracebacks can show local variables, and with them tokens.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
+_COMMANDS = (
     service.demo,
     files.analyze,
     service.serve,
@@ -20,22 +17,18 @@ for command in (
     projects.sync,
     projects.doctor,
     service.secret,
-):
-    app.command()(command)
+)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(version("labelquorum"))
-        raise typer.Exit
+class _InOrderOfUse(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, (one.help or "").splitlines()[0]) for name, one in self.commands.items()])
 
 
-@app.callback()
-def about(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
-) -> None:
+@click.group(cls=_InOrderOfUse, commands=_COMMANDS, context_settings={"show_default": True, "max_content_width": 120})
+@click.version_option(package_name="labelquorum", message="%(version)s", help="Print the version.")
+def app() -> None:
     """Agreement, error bounds and consensus for Label Studio projects."""
 
 

@@ -1,34 +1,49 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
-from typer import Argument, Option
+import click
 
 from labelquorum.errors import InputError
 
 if TYPE_CHECKING:
-    from labelquorum.report.gate import Gate
     from labelquorum.settings import Settings
 
 GATE_FAILED = 3
-_GATE = f"Quality gate (exit status {GATE_FAILED} if missed)"
+PATH = click.Path(path_type=Path)
+PORT = click.IntRange(0, 65_535)
+PROJECT_HELP = "PROJECT is the project's id: the number after /projects/ in its address."
 
-Project = Annotated[int, Argument(min=1, help="The project's id: the number after /projects/ in its address.")]
-SettingsFile = Annotated[Path | None, Option("--settings", metavar="FILE", help="Project settings, as JSON.")]
-MinAgreement = Annotated[float | None, Option(help="The least raw agreement, from 0 to 1.", rich_help_panel=_GATE)]
-MinAlpha = Annotated[float | None, Option(help="The least Krippendorff's alpha.", rich_help_panel=_GATE)]
-MaxErrorFloor = Annotated[float | None, Option(help="The greatest error floor, from 0 to 1.", rich_help_panel=_GATE)]
-GateControls = Annotated[
-    list[str] | None,
-    Option("--gate-control", metavar="NAME", help="Check only this control. Repeatable.", rich_help_panel=_GATE),
-]
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+project = click.argument("project", type=click.IntRange(1))
+settings_file = click.option("--settings", type=PATH, metavar="FILE", help="Project settings, as JSON.")
 
 
-def gate(agreement: float | None, alpha: float | None, error_floor: float | None, controls: list[str] | None) -> "Gate":
-    from labelquorum.report.gate import Gate
+class GateOptions(TypedDict):
+    min_agreement: float | None
+    min_alpha: float | None
+    max_error_floor: float | None
+    controls: tuple[str, ...]
 
-    return Gate(min_agreement=agreement, min_alpha=alpha, max_error_floor=error_floor, controls=tuple(controls or ()))
+
+def gate(command: _Command) -> _Command:
+    """Adds the `GateOptions`."""
+    missed = f"Exit with {GATE_FAILED} if"
+    for option in (
+        click.option(
+            "--gate-control", "controls", multiple=True, metavar="NAME", help="Check only this control. Repeatable."
+        ),
+        click.option(
+            "--max-error-floor", type=float, metavar="X", help=f"{missed} the error floor is above X (0 to 1)."
+        ),
+        click.option("--min-alpha", type=float, metavar="X", help=f"{missed} Krippendorff's alpha is below X."),
+        click.option("--min-agreement", type=float, metavar="X", help=f"{missed} raw agreement is below X (0 to 1)."),
+    ):
+        command = option(command)
+    return command
 
 
 def read_settings(file: Path | None) -> "Settings | None":

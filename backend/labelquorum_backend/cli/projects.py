@@ -1,9 +1,10 @@
 """The commands that work on a project in Label Studio."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Unpack
 
-from typer import Argument, Exit, Option
+import click
 
 from labelquorum.errors import LabelquorumError
 from labelquorum_backend.cli import options
@@ -15,20 +16,23 @@ _MODES = {
 }
 
 
+@click.command(epilog=options.PROJECT_HELP)
+@options.project
+@click.option("--overlap", type=click.IntRange(2), metavar="N", help="Ask N people to annotate each task.")
+@click.option(
+    "--prelabel-after",
+    type=click.IntRange(2),
+    metavar="N",
+    help="After N votes, pre-fill the next person's form for review.",
+)
+@click.option(
+    "--backend-url",
+    metavar="URL",
+    help="Where Label Studio reaches the backend. Unset: LABELQUORUM_BACKEND_URL, or http://localhost:9090.",
+)
+@options.settings_file
 def connect(
-    project: options.Project,
-    overlap: Annotated[int | None, Option(min=2, metavar="N", help="Ask N people to annotate each task.")] = None,
-    prelabel_after: Annotated[
-        int | None, Option(min=2, metavar="N", help="After N votes, pre-fill the next person's form for review.")
-    ] = None,
-    backend_url: Annotated[
-        str | None,
-        Option(
-            metavar="URL",
-            help="Where Label Studio reaches the backend. Unset: LABELQUORUM_BACKEND_URL, or http://localhost:9090.",
-        ),
-    ] = None,
-    settings: options.SettingsFile = None,
+    project: int, overlap: int | None, prelabel_after: int | None, backend_url: str | None, settings: Path | None
 ) -> None:
     """Register the running backend, its webhook and its tab in a project."""
     from labelquorum.report.wording import counted
@@ -50,7 +54,9 @@ def connect(
     notes(made.notices)
 
 
-def disconnect(project: options.Project) -> None:
+@click.command(epilog=options.PROJECT_HELP)
+@options.project
+def disconnect(project: int) -> None:
     """Remove what labelquorum added to a project, and restore the settings that it changed."""
     from labelquorum.report.wording import counted
     from labelquorum_backend.terminal import notes, progress_bar, say
@@ -63,23 +69,23 @@ def disconnect(project: options.Project) -> None:
     notes(removal.notices)
 
 
+@click.command(epilog=options.PROJECT_HELP)
+@options.project
+@click.option("--dry-run", is_flag=True, help="Count the writes, and make none.")
+@click.option("--out", type=options.PATH, metavar="DIR", help="Also write the report and the tables here.")
+@options.settings_file
+@options.gate
 def sync(
-    project: options.Project,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the writes, and make none.")] = False,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Also write the report and the tables here.")] = None,
-    settings: options.SettingsFile = None,
-    min_agreement: options.MinAgreement = None,
-    min_alpha: options.MinAlpha = None,
-    max_error_floor: options.MaxErrorFloor = None,
-    gate_controls: options.GateControls = None,
+    project: int, dry_run: bool, out: Path | None, settings: Path | None, **thresholds: Unpack[options.GateOptions]
 ) -> None:
     """Bring one project up to date, once. Needs no running backend."""
+    from labelquorum.report.gate import Gate
     from labelquorum_backend.cli import summary
     from labelquorum_backend.terminal import notes, progress_bar, say
     from labelquorum_worker.commands import analysis_of, sync_once
     from labelquorum_worker.environment import Environment
 
-    gate = options.gate(min_agreement, min_alpha, max_error_floor, gate_controls)
+    gate = Gate(**thresholds)
     env = Environment.from_variables()
     with progress_bar() as progress:
         outcome = sync_once(env, project, settings=options.read_settings(settings), dry_run=dry_run, progress=progress)
@@ -105,9 +111,9 @@ def sync(
     summary.enforce(gate, outcome.headlines)
 
 
-def doctor(
-    project: Annotated[int | None, Argument(min=1, help="A project's id. Unset: every connected project.")] = None,
-) -> None:
+@click.command(epilog=f"{options.PROJECT_HELP} Without it, every connected project is checked.")
+@click.argument("project", type=click.IntRange(1), required=False)
+def doctor(project: int | None) -> None:
     """Check the token, both network directions, the queue and the projects' settings, and name each fix."""
     from labelquorum_backend.doctor import examine
     from labelquorum_backend.terminal import say
@@ -119,4 +125,4 @@ def doctor(
         say(f"{finding.level:<5}{finding.subject}: {finding.text}", style)
         failed |= finding.level == "FAIL"
     if failed:
-        raise Exit(1)
+        sys.exit(1)

@@ -1,14 +1,14 @@
 """The commands that run until they are stopped."""
 
-from typing import Annotated
+import click
 
-from typer import Option
+from labelquorum_backend.cli.options import PORT
 
 
-def serve(
-    host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="The port to listen on.")] = 9090,
-) -> None:
+@click.command()
+@click.option("--host", default="127.0.0.1", help="The address to listen on. 0.0.0.0 lets other machines in.")
+@click.option("--port", type=PORT, default=9090, metavar="N", help="The port to listen on.")
+def serve(host: str, port: int) -> None:
     """Run the ML backend and its pages."""
     from labelquorum_backend.logs import start_logging
     from labelquorum_backend.web import server
@@ -19,7 +19,9 @@ def serve(
     server.serve(env, host, port)
 
 
-def worker(count: Annotated[int, Option(min=1, help="How many processes to run: one for each core.")] = 1) -> None:
+@click.command()
+@click.option("--count", type=click.IntRange(1), default=1, metavar="N", help="How many processes: one for each core.")
+def worker(count: int) -> None:
     """Run RQ workers for the Redis at REDIS_URL."""
     from labelquorum_backend.logs import start_logging
     from labelquorum_worker.environment import Environment
@@ -29,6 +31,7 @@ def worker(count: Annotated[int, Option(min=1, help="How many processes to run: 
     run_workers(Environment.from_variables(), count)
 
 
+@click.command()
 def secret() -> None:
     """Print the backend's secret: the login for its pages, and the password that Label Studio sends."""
     from labelquorum_worker.environment import Environment
@@ -36,10 +39,10 @@ def secret() -> None:
     print(Environment.from_variables().secret())
 
 
-def demo(
-    port: Annotated[int, Option(min=0, max=65535, help="For the backend. If it is taken, any free one.")] = 9090,
-    label_studio_port: Annotated[int, Option(min=0, max=65535, help="The same, for Label Studio.")] = 8080,
-) -> None:
+@click.command()
+@click.option("--port", type=PORT, default=9090, metavar="N", help="For the backend. If it is taken, any free one.")
+@click.option("--label-studio-port", type=PORT, default=8080, metavar="N", help="The same, for Label Studio.")
+def demo(port: int, label_studio_port: int) -> None:
     """Start a real Label Studio with sample projects, and the backend. Ctrl-C stops both."""
     from labelquorum_backend.demo.run import run
 

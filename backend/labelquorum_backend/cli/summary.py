@@ -1,9 +1,8 @@
 """The end of `analyze` and `sync`: the report in a few lines, then the quality gate."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
-
-import typer
 
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.report.gate import Gate, failures
@@ -31,7 +30,7 @@ def write(analysis: Analysis, out: Path) -> tuple[Headline, ...]:
 def enforce(gate: Gate, figures: Sequence[Headline]) -> None:
     if missed := failures(gate, figures):
         say("\n  ".join(["The quality gate failed:", *missed]), "red", stderr=True)
-        raise typer.Exit(GATE_FAILED)
+        sys.exit(GATE_FAILED)
     if gate != Gate():
         say("The quality gate passed.", "green")
 
