@@ -18,6 +18,8 @@ def main() -> None:
     # One core for everyone. It must be set before NumPy loads.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"):
         os.environ[variable] = "1"
+    # Otherwise every command, ours or a peer's, would compile its libraries anew, as no user's does.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for group in options.groups or GROUPS:
         module = import_module(f"benchmarks.speed.{group}")
         print(f"\n## {group}\n\n| {' | '.join(module.COLUMNS)} |\n|{'---|' * len(module.COLUMNS)}")

@@ -24,6 +24,10 @@ def _in_python(export: Path, config: Path) -> object:
     return labelquorum.analyze(export, config=config).report
 
 
+def _as_command(export: Path, config: Path) -> float:
+    return min(process(COMMAND, "analyze", export, "--config", config, "--out", export.parent)[0] for _ in range(2))
+
+
 def rows(data: Path | None) -> Iterator[tuple[str, ...]]:
     for name, case in CASES.items():
         # Encoding masks with the SDK is slow, so a hundred tasks are dealt out ten times.
@@ -36,5 +40,5 @@ def rows(data: Path | None) -> Iterator[tuple[str, ...]]:
             config.write_text(case.config)
             steps = seconds(partial(consensus, large.read_bytes(), case.config)) / LARGE
             python = seconds(partial(_in_python, large, config))
-            commands = [process(COMMAND, "analyze", f, "--config", config, "--out", scratch)[0] for f in (small, large)]
+            commands = [_as_command(export, config) for export in (small, large)]
         yield name, *map(shown, (steps, python, *commands))

@@ -82,7 +82,8 @@ def _text(name: str, export: bytes, config: str) -> tuple[str, ...]:
 def _whole_process(name: str, export: Path, config: Path) -> tuple[str, ...]:
     ours = COMMAND, "analyze", export, "--config", config, "--out", export.parent
     theirs = sys.executable, Path(__file__).with_name("peer_script.py"), export
-    mine, peer = (min(process(*command)[0] for _ in range(3)) for command in (ours, theirs))
+    turns = [(process(*ours)[0], process(*theirs)[0]) for _ in range(5)]
+    mine, peer = map(min, zip(*turns, strict=True))
     return compared(f"`analyze` with its report, {name}", mine, {"json, pandas, crowd-kit": peer}, 5)
 
 

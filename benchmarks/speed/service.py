@@ -31,6 +31,8 @@ FEW, SYNCED, MANY = 500, 20_000, 50_000
 _NAMES = ("Cat", "Dog", "Bird")
 _LEANEST = "id,updated_at,overlap,annotations,result,completed_by,was_cancelled,predictions,model_version,score"
 _SUBMITS = 9
+# A poll reads again what changed in the minute before the last.
+_QUIET_SECONDS = 90
 
 
 def _fill(studio: Studio, project: int, count: int) -> list[int]:
@@ -52,6 +54,11 @@ def _floor(studio: Studio, project: int) -> float:
     body = [{"task": task, "model_version": "floor", "score": 0.5, "result": choice("Cat")} for task in ids]
     assert studio.api.post(f"/api/projects/{project}/import/predictions", json=body).json()["created"] == SYNCED
     return time.perf_counter() - start
+
+
+def _remove_predictions(studio: Studio, project: int) -> None:
+    query = {"id": "delete_tasks_predictions", "project": project}
+    studio.api.post("/api/dm/actions", params=query, json={}).raise_for_status()
 
 
 def _command(backend: Backend, *arguments: object) -> float:
@@ -87,6 +94,22 @@ def _latency(studio: Studio, proxy: Proxy, tasks: list[int]) -> tuple[float, flo
         time.sleep(1)
         requests.append(len(proxy.requests) - sent)
     return statistics.median(times), statistics.median(requests)
+
+
+def _idle_poll(backend: Backend, proxy: Proxy, project: int) -> str:
+    """The requests of one poll, and Label Studio's time for them."""
+
+    def polls() -> int:
+        return backend.api.get(f"/api/projects/{project}").json()["syncs"]
+
+    def after_next_poll() -> tuple[int, float]:
+        before = polls()
+        eventually(lambda: polls() > before, seconds=120)
+        return len(proxy.requests), proxy.seconds
+
+    time.sleep(_QUIET_SECONDS)
+    (sent, spent), (sent_after, spent_after) = after_next_poll(), after_next_poll()
+    return f"{shown(spent_after - spent)}, {sent_after - sent} requests"
 
 
 def _route_times(backend: Backend, project: int, done: threading.Event, times: list[float]) -> None:
@@ -144,7 +167,7 @@ def rows(data: Path | None) -> Iterator[tuple[str, ...]]:
         studio = Studio(*stack.enter_context(launch(folder / "studio", say=lambda _: None)))
         studio.api.timeout = 1_800
         proxy = stack.enter_context(Proxy(studio.url))
-        backend = Backend(folder, studio, LABEL_STUDIO_URL=proxy.url, LABELQUORUM_POLL_SECONDS=3_600)
+        backend = Backend(folder, studio, LABEL_STUDIO_URL=proxy.url)
         small, large, twin = (studio.create_project() for _ in range(3))
         few, many, _ = _fill(studio, small, FEW), _fill(studio, large, SYNCED), _fill(studio, twin, SYNCED)
 
@@ -157,6 +180,7 @@ def rows(data: Path | None) -> Iterator[tuple[str, ...]]:
             "1.25x at most",
         )
 
+        _remove_predictions(studio, large)
         _fill(studio, large, MANY - SYNCED)
         stack.enter_context(backend)
         _command(backend, "connect", small)
@@ -170,7 +194,7 @@ def rows(data: Path | None) -> Iterator[tuple[str, ...]]:
         _settle(backend, large, MANY)
         done.set()
         caller.join()
-        work = f"the four routes during a sync of {MANY - SYNCED:,} tasks, 99th percentile"
+        work = f"the four routes during a full sync of {MANY:,} tasks, 99th percentile"
         yield work, shown(np.percentile(times, 99)), f"slowest of {len(times):,}: {shown(max(times))}", "", "50 ms"
 
         slow, slow_requests = _latency(studio, proxy, many)
@@ -181,3 +205,7 @@ def rows(data: Path | None) -> Iterator[tuple[str, ...]]:
             f"{slow / quick:.2f}x",
             "1.5x at most; 2 s",
         )
+
+        _command(backend, "disconnect", small)
+        _settle(backend, large, MANY)
+        yield f"a poll of an idle project, {MANY:,} tasks", _idle_poll(backend, proxy, large), "", "", "a few requests"

@@ -1,6 +1,7 @@
 """A loopback proxy in front of one of the tests' own servers. It records requests, and spoils those it is told to."""
 
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,6 +31,8 @@ class Proxy(ThreadingHTTPServer):
         self.url = f"http://{LOOPBACK}:{self.server_port}"
         self.target = httpx.Client(base_url=target, timeout=300, trust_env=False)
         self.requests = []
+        self.seconds = 0.0
+        """How long the server has taken over them."""
         self.faults = []
         self.on_request = lambda method, path: None
         self._lock = threading.Lock()
@@ -81,7 +84,9 @@ class Handler(BaseHTTPRequestHandler):
             threading.Timer(1, forward).start()
             reply = httpx.Response(200)
         else:
+            start = time.perf_counter()
             reply = forward()
+            self.server.seconds += time.perf_counter() - start
         if effect == "repeat":
             forward()
         if effect != "lose reply":
