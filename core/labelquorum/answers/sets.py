@@ -1,8 +1,9 @@
 """Any number of answers out of several: multiple Choices and Taxonomy. Each label is a yes-or-no vote."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from itertools import chain, combinations
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain, combinations, starmap
 
 import msgspec
 import numpy as np
@@ -10,7 +11,7 @@ from msgspec import Struct
 
 from labelquorum.answers.options import Options, Path, name_of
 from labelquorum.answers.protocol import UNKNOWN_LABEL, Consensus, Item, Kind, Part, Scene, Sketch
-from labelquorum.answers.rows import pairs_of, places, rows_of, tasks_of, voters_of
+from labelquorum.answers.rows import numbered, pairs_of, places, rows_of, tasks_of, voters_of
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 from labelquorum.settings import Settings
@@ -29,6 +30,8 @@ Chosen = tuple[Path, ...]
 _CHANCE_PAIRS = 4_000
 # Sums in another order differ by far less than this many digits.
 _DIGITS = 9
+# The same few answers come again and again, so what follows from them is kept.
+_REMEMBERED = 4_096
 
 
 class Compared(Struct, frozen=True, array_like=True, gc=False):
@@ -62,20 +65,22 @@ class _Table:
     def __init__(
         self, items: Sequence[SetItem], annotators: Sequence[str], always: Sequence[Path], *, gold: bool
     ) -> None:
-        answers = [answer for item in items for answer in item.summary.answers]
+        answers = list(chain.from_iterable([item.summary.answers for item in items]))
         golds = {place: true for place, item in enumerate(items) if gold and (true := item.gold) is not None}
-        nodes = {answer: _nodes(answer) for answer in {*answers, *golds.values()}}
-        self.labels = sorted(set(always).union(*nodes.values()))
+        distinct, which = numbered([*answers, *golds.values()])
+        nodes = list(map(_nodes, distinct))
+        self.labels = sorted(set(always).union(*nodes))
         item_of_vote, annotator = rows_of(items, annotators)
+        counts = np.fromiter(map(len, nodes), np.int64)
+        label_of_node = places(chain.from_iterable(nodes), self.labels)
 
-        def marks(owners: Ints, given: Collection[Chosen]) -> tuple[Ints, Ints]:
-            each = [nodes[answer] for answer in given]
-            counts = np.fromiter(map(len, each), np.int64)
-            return np.repeat(owners, counts), places(chain.from_iterable(each), self.labels)
+        def marks(owners: Ints, given: Ints) -> tuple[Ints, Ints]:
+            owner, node = expand((np.cumsum(counts) - counts)[given], counts[given])
+            return owners[owner], label_of_node[node]
 
-        vote, voted = marks(np.arange(len(answers)), answers)
+        vote, voted = marks(np.arange(len(answers)), which[: len(answers)])
         with_gold = np.array(list(golds), np.int64)
-        gold_item, gold_label = marks(with_gold, golds.values())
+        gold_item, gold_label = marks(with_gold, which[len(answers) :])
         self.item, self.label, unit_of = cross(
             np.r_[item_of_vote[vote], gold_item, np.repeat(np.arange(len(items)), len(always))],
             np.r_[voted, gold_label, np.tile(places(always, self.labels), len(items))],
@@ -121,8 +126,7 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
         return chosen
 
     def compare(self, answers: Sequence[Chosen], scene: Scene) -> Compared:
-        nodes = [_nodes(answer) for answer in answers]
-        return Compared(tuple(answers), tuple([_jaccard(*pair) for pair in combinations(nodes, 2)]))
+        return Compared(tuple(answers), tuple(starmap(_jaccard, combinations(map(_nodes, answers), 2))))
 
     def fit(self, items: Sequence[SetItem]) -> Taggers:
         annotators = voters_of(items)
@@ -205,8 +209,8 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
         answers, similarities = item.summary.answers, item.summary.similarities
         parents = {path[:-1] for path in kept}
         # A branch is written beside its leaf only if most voters ticked both.
-        ticked = Counter(chain.from_iterable(answers))
-        chosen = tuple(sorted(path for path in kept if path not in parents or 2 * ticked[path] > len(answers)))
+        ticked = {path for path in kept & parents if 2 * sum(path in answer for answer in answers) > len(answers)}
+        chosen = tuple(sorted(kept - parents | ticked))
         supporters = tuple([voter for voter, answer in enumerate(answers) if answer == chosen])
         parts = (Part({self.control.tag: [self._options.stored(path) for path in chosen]}, supporters),)
         agreement = sum(similarities) / len(similarities) if similarities else None
@@ -217,20 +221,21 @@ def _settle(
     answers: Sequence[Chosen], rows: Sequence[tuple[Path, float, bool, float]], sure: float
 ) -> tuple[set[Path], float, bool, bool]:
     """`rows` hold each label, its chance, whether it won, and its votes for less its votes against."""
-    kept = _nodes([path for path, _, wanted, _ in rows if wanted])
-    tie = any(lead == 0 for *_, lead in rows)
-    differs = any(lead > 0 if path not in kept else lead < 0 for path, _, _, lead in rows)
-    # Where most voters went on from a branch, or gave some label, but no one label won, the likeliest stands.
+    kept = set(_nodes(tuple([path for path, _, wanted, _ in rows if wanted])))
+    tie = differs = False
     children: dict[Path, list[tuple[float, Path]]] = {}
-    for path, chance, _, _ in rows:
-        children.setdefault(path[:-1], []).append((-round(chance, _DIGITS), path))
+    for path, chance, _, lead in rows:
+        tie |= lead == 0
+        differs |= lead < 0 if path in kept else lead > 0
+        children.setdefault(path[:-1], []).append((chance, path))
+    # Where most voters went on from a branch, or gave some label, but no one label won, the likeliest stands.
     ends = children.keys() & ({(), *kept} - {path[:-1] for path in kept})
     if ends:
         went_on = Counter(chain.from_iterable({path[:-1] for path in _nodes(answer)} for answer in answers))
         for end in ends:
             branch = end
             while 2 * went_on[branch] > len(answers):
-                ranked = sorted(children[branch])
+                ranked = sorted((-round(chance, _DIGITS), path) for chance, path in children[branch])
                 tie = tie or (len(ranked) > 1 and ranked[0][0] == ranked[1][0])
                 branch = ranked[0][1]
                 kept.add(branch)
@@ -239,20 +244,23 @@ def _settle(
     return kept, score, tie, differs
 
 
-def _nodes(paths: Iterable[Path]) -> set[Path]:
-    return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+@lru_cache(_REMEMBERED)
+def _nodes(paths: Chosen) -> frozenset[Path]:
+    return frozenset(path[:depth] for path in paths for depth in range(1, len(path) + 1))
 
 
-def _jaccard(first: set[Path], second: set[Path]) -> float:
+@lru_cache(_REMEMBERED)
+def _jaccard(first: frozenset[Path], second: frozenset[Path]) -> float:
     return 1.0 if first == second else len(first & second) / len(first | second)
 
 
 def _chance_distance(items: Sequence[SetItem]) -> float | None:
     """Mean distance between any two answers, on a fixed sample if they are many."""
-    answers = sorted(answer for item in items if len(item.voters) > 1 for answer in item.summary.answers)
-    if not answers:
+    given = Counter(chain.from_iterable([item.summary.answers for item in items if len(item.voters) > 1]))
+    if not given:
         return None
-    counts = Counter(answers)
+    counts = Counter(dict(sorted(given.items())))
+    answers = list(counts.elements())
     nodes = {answer: _nodes(answer) for answer in counts}
     if len(counts) ** 2 <= 2 * _CHANCE_PAIRS:
         apart = sum(counts[a] * counts[b] * (1 - _jaccard(nodes[a], nodes[b])) for a, b in combinations(counts, 2))

@@ -36,6 +36,8 @@ _DELIMITERS = ",;\t|"
 _PREAMBLE = 20
 _LONGEST_HEADER = 1_000_000
 
+_string = msgspec.json.Decoder(str).decode
+
 
 class Layout(Struct, frozen=True, kw_only=True):
     """The columns with a fixed meaning, by their names in the file."""
@@ -192,4 +194,4 @@ class Table:
 
 
 def _cell(raw: bytes) -> Cell:
-    return msgspec.json.decode(raw, type=str) if raw.startswith(b'"') else raw
+    return _string(raw) if raw.startswith(b'"') else raw
