@@ -27,13 +27,12 @@ class NumberModel(Struct, frozen=True):
 def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, weighted: bool = True) -> NumberModel:
     """One row per vote, sorted by unit. Without `weighted` the consensus is the plain mean."""
     weights, size = np.ones(annotators + 1), np.bincount(unit)
-    weighted = weighted and annotators >= FEWEST_ANNOTATORS and (size > 1).sum() >= FEWEST_UNITS
     slip = None
-    middle = _median(unit, value)[unit]
-    apart = np.abs(value - middle)
-    if weighted and np.count_nonzero(apart) >= FEWEST_UNITS:
-        slip = _SLIP * float(np.quantile(apart[apart > 0], _USUAL))
-        value = value.clip(middle - slip, middle + slip)
+    if weighted:
+        middle = _median(unit, value)[unit]
+        if (slip := _slip(np.abs(value - middle), middle)) is not None:
+            value = value.clip(middle - slip, middle + slip)
+    weighted = weighted and annotators >= FEWEST_ANNOTATORS and (size > 1).sum() >= FEWEST_UNITS
     shared = size[unit] > 1
     if not shared.any():
         return NumberModel(weights)
@@ -62,6 +61,18 @@ def merge_numbers(unit: Ints, annotator: Ints, value: Floats, model: NumberModel
     # The unit's own spread counts beside the team's, which has the weight of one vote.
     variance = divide(sums(unit, weight * (value - mean[unit]) ** 2) + model.noise**2, sums(unit, weight > 0))
     return mean, np.sqrt(variance / total)
+
+
+def _slip(apart: Floats, middle: Floats) -> float | None:
+    """From each vote's distance to its unit's median, and that median."""
+    misses = apart[apart > 0]
+    if len(misses) >= FEWEST_UNITS:
+        return _SLIP * float(np.quantile(misses, _USUAL))
+    if not len(misses):
+        return None
+    # Among few misses a slip may be the usual one, or the only one. Then its size beside the numbers gives it away.
+    usual = float(np.quantile(misses, 0.5, method="lower"))
+    return _SLIP * min(usual, float(np.abs(middle).max()) / 2 or usual)
 
 
 def _median(unit: Ints, value: Floats) -> Floats:

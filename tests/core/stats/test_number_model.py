@@ -30,6 +30,14 @@ def test_weights_cost_little_when_all_are_alike():
     assert error(merged(table)[0], truth) < 1.02 * error(table.mean(axis=1), truth)
 
 
+@pytest.mark.parametrize(
+    ("votes", "consensus"),
+    [((10, 11, 1000), 10.5), ((12.5, 12.5, 125), 12.5), ((125, 126, 12.5), 125.5), ((10, 20, 36), 22), ((0, 0, 6), 2)],
+)
+def test_a_single_task_loses_a_slip_and_keeps_mere_disagreement(votes, consensus):
+    assert merged(np.array([votes], float))[0][0] == pytest.approx(consensus)
+
+
 def test_a_misplaced_point_does_not_move_the_consensus():
     table, truth = measure([1, 1, 1])
     table[0, 0] *= 100
