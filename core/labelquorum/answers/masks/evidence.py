@@ -1,5 +1,6 @@
 """What masks add to the evidence on objects: figures on pixels and on structure."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -15,6 +16,7 @@ from labelquorum.answers.masks.survey import objects_of, pieces_of
 from labelquorum.answers.objects.marks import name_of
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.answers.protocol import Item
+from labelquorum.answers.rows import tasks_of
 from labelquorum.stats.evidence import Evidence, Ratio
 
 _MEANINGS = {
@@ -35,31 +37,32 @@ _Row = tuple[str, str | None, int | None, float, float]
 def with_pixels(objects: Evidence, items: Sequence[Item[Drawing, Summary]]) -> Evidence:
     """The items have surveys, and their voters are the seats. Two votes now agree as far as their layers overlap."""
     number = {name: index for index, name in enumerate(objects.annotators)}
-    rows: dict[tuple[str, str | None, bool], list[tuple[int, int, float, float]]] = defaultdict(list)
-    for item in items:
+    # Flat, since a tuple for each row would take as much memory as the masks themselves.
+    rows: dict[tuple[str, str | None, bool], array[float]] = defaultdict(lambda: array("d"))
+    for index, item in enumerate(items):
         who, survey = [number[name] for name in item.voters], item.summary.survey
         if len(who) < 2 or survey is None:
             continue
         for name, label, seat, part, whole in (*_overlap(item.summary), *_structure(item.summary, survey)):
             if whole:
-                rows[name, label, seat is not None].append((item.task, who[seat or 0], part, whole))
+                rows[name, label, seat is not None].extend((index, who[seat or 0], part, whole))
 
-    ratios = []
+    ratios, tasks = [], tasks_of(items)
     for name, label, each in sorted(rows, key=lambda key: (list(_MEANINGS).index(key[0]), key[1] or "")):
-        task, annotator, numerator, denominator = map(np.array, zip(*rows[name, label, each], strict=True))
+        place, annotator, numerator, denominator = np.frombuffer(rows.pop((name, label, each))).reshape(-1, 4).T
         ratios.append(
             Ratio(
                 name=name,
                 meaning=_MEANINGS[name],
-                task=task,
-                numerator=numerator.astype(float),
-                denominator=denominator.astype(float),
+                task=tasks[place.astype(np.int64)],
+                numerator=numerator.copy(),
+                denominator=denominator.copy(),
                 label=label,
-                annotator=annotator if each else None,
+                annotator=annotator.astype(np.int64) if each else None,
             )
         )
     assert objects.pairs is not None
-    similarity = np.array([value for item in items for value in item.summary.similarities], float)
+    similarity = np.fromiter((value for item in items for value in item.summary.similarities), float)
     return replace(
         objects,
         pairs=replace(objects.pairs, similarity=similarity),

@@ -86,6 +86,9 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
     def _survey(self, summary: Summary) -> Survey:
         return summary.survey or take_survey(summary, self._polygons)
 
+    def _surveyed(self, summary: Summary) -> Summary:
+        return replace(summary, survey=self._survey(summary))
+
     def _marks(self, items: Sequence[MaskItem]) -> tuple[list[MaskItem], list[Marks]]:
         """What the shared code on objects takes: items whose voters are the seats, and their marks."""
         return [replace(i, voters=_seated(i)) for i in items], [self._survey(item.summary).marks for item in items]
@@ -153,7 +156,7 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
         return members
 
     def evidence(self, items: Sequence[MaskItem], model: Model) -> Evidence:
-        items = [replace(item, summary=replace(item.summary, survey=self._survey(item.summary))) for item in items]
+        items = [i if i.summary.survey else replace(i, summary=self._surveyed(i.summary)) for i in items]
         seated, marks = self._marks(items)
         objects = model.objects or fit_objects(seated, marks, self.control, self.settings)
         return with_pixels(evidence_of(seated, marks, objects, self.control, self.settings, "object_iou"), seated)

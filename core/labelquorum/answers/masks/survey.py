@@ -23,6 +23,7 @@ _SAME_OBJECT_OTHER_LABEL = 0.5
 _OTHER_LABEL = 0.5
 # How far a hand strays from a thin shape, as a share of the shape's length.
 _STRAY = 0.05
+_NO_COVERS = np.empty((0, 2), np.int32)
 
 
 class Piece(NamedTuple):
@@ -92,7 +93,7 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
         len(summary.seats), seat, found, Links(first, second, iou), [r.labels for r in own], [r.id for r in own]
     )
     apart = near[found[first] != found[second]]
-    covers = _covers(apart, seat, found, areas, label) if len(apart) else np.empty((0, 2), np.int32)
+    covers = _covers(apart, seat, found, areas, label) if len(apart) else _NO_COVERS
     return Survey(whole, len(near) < MAX_MASK_PAIRS, marks, table, covers)
 
 

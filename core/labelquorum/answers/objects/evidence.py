@@ -18,6 +18,8 @@ from labelquorum.stats.grouping import expand, pairs_within, sums
 ABSENT = "(absent)"
 _NOTHING_MARKED = "Nobody marked an object."
 
+_Rows = Ints | slice
+
 
 def evidence_of(
     items: Items, marks: Sequence[Marks], model: ObjectModel, control: Control, settings: Settings, measure: str = "iou"
@@ -69,13 +71,14 @@ def _of_team(table: Table, task: Ints, measure: str) -> list[Ratio]:
     renamed = "How often two annotators who marked an object gave it different labels."
     shifted = "How far two annotators' regions of one object differ."
 
-    def ratio(name: str, meaning: str, above: Floats, below: Floats, rows: Ints, label: str | None = None) -> Ratio:
-        tasks = task[item[rows]]
+    # A slice copies nothing, so the figures over all regions share their arrays.
+    every, tasks = slice(None), task[item]
+
+    def ratio(name: str, meaning: str, above: Floats, below: Floats, rows: _Rows, label: str | None = None) -> Ratio:
         return Ratio(
-            name=name, meaning=meaning, task=tasks, numerator=above[rows], denominator=below[rows], label=label
+            name=name, meaning=meaning, task=tasks[rows], numerator=above[rows], denominator=below[rows], label=label
         )
 
-    every = np.arange(len(item))
     ratios = [
         ratio("f1", f1, alike, asked, every),
         ratio(measure, close, overlap, matched, every),
@@ -86,8 +89,9 @@ def _of_team(table: Table, task: Ints, measure: str) -> list[Ratio]:
     by_class = np.split(np.argsort(table.code, kind="stable"), np.cumsum(np.bincount(table.code))[:-1])
     for labels, rows in zip(table.classes, by_class, strict=False):
         if len(rows):
-            ratios.append(ratio("f1", f1, alike, asked, rows, name_of(labels)))
-            ratios.append(ratio(measure, close, overlap, matched, rows, name_of(labels)))
+            own: _Rows = every if len(rows) == len(item) else rows
+            ratios.append(ratio("f1", f1, alike, asked, own, name_of(labels)))
+            ratios.append(ratio(measure, close, overlap, matched, own, name_of(labels)))
     return ratios
 
 
@@ -109,11 +113,12 @@ def _of_annotators(table: Table, task: Ints, who: Ints, measure: str) -> list[Ra
         ("precision", "The share of this annotator's regions that somebody else marked too.", seconded, drawn),
         (measure, "How closely this annotator's regions coincide with the others' on one object.", overlap, matched),
     )
+    tasks = task[table.ballot_item]
     return [
         Ratio(
             name=name,
             meaning=meaning,
-            task=task[table.ballot_item],
+            task=tasks,
             numerator=above * shared,
             denominator=below * shared,
             annotator=who,
