@@ -1,7 +1,7 @@
 """One annotator's results as a drawing, and a mask as a result's value."""
 
 import re
-from collections import Counter
+import struct
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Literal
@@ -71,7 +71,7 @@ class Drawing(Struct, frozen=True, array_like=True, gc=False):
 def common_size(drawings: Sequence[Drawing]) -> Size | None:
     """The commonest of the stated sizes or, if none is stated, of the assumed ones."""
     sizes = [d.size for d in drawings if d.size and d.stated] or [d.size for d in drawings if d.size]
-    return commonest(Counter(sizes)) if sizes else None
+    return commonest(sizes) if sizes else None
 
 
 class _Value(Labelled, kw_only=True, gc=False):
@@ -91,8 +91,10 @@ class Reader:
 
     def read(self, results: Sequence[Result], scene: Scene) -> Drawing:
         budget = _Budget()
-        parts = [part for part in scene.each(results, lambda result: self._part(result, budget, scene)) if part.regions]
-        return parts[0] if len(parts) == 1 else _joined(parts, scene)
+        parts = scene.each(results, lambda result: self._part(result, budget, scene))
+        if len(parts) == 1 and parts[0].regions:
+            return parts[0]
+        return _joined([part for part in parts if part.regions], scene)
 
     def _part(self, result: Result, budget: "_Budget", scene: Scene) -> Drawing:
         """One result as a drawing of its own, which has no region if it is blank."""
@@ -104,12 +106,12 @@ class Reader:
         if self.tool == "brush":
             text = bytes(result.value)
             key = _RLE_KEY.search(text)
-            end = text.find(b"]", key.end()) if key else 0
-            rest = replace(result, value=Raw(text[: key.end()] + text[end:])) if key else result
-            value, labels = self._values.read(rest, scene)
+            start = key.end() if key else 0
+            end = text.find(b"]", start) if key else 0
+            value, labels = self._values.read(result, scene, text[:start] + text[end:])
             if key is None or value.rle is None or size is None:
                 raise MalformedResultError("a brush mask needs `rle`, `original_width` and `original_height`")
-            runs = rle.decode(text, key.end(), end, size)
+            runs = rle.decode(text, start, end, size)
         else:
             value, labels = self._values.read(result, scene)
             if self.tool == "bitmask":
@@ -151,11 +153,11 @@ def _polygon(value: _Value, size: Size, budget: _Budget) -> tuple[Runs, bytes]:
 
     if not value.points or not 3 <= len(value.points) <= MAX_POLYGON_POINTS:
         raise MalformedResultError(f"a polygon needs from 3 to {MAX_POLYGON_POINTS:,} `points`")
-    points = np.fromiter(chain.from_iterable(value.points), np.float64).reshape(-1, 2)
-    corners, box, inside = polygons.place(points, size)
+    points = struct.pack(f"{2 * len(value.points)}d", *chain.from_iterable(value.points))
+    corners, box, inside = polygons.place(np.frombuffer(points).reshape(-1, 2), size)
     width, height = box.right - box.left, box.bottom - box.top
-    budget.spend(width * height + len(points) * (width + height))
-    return polygons.fill(corners, box), points.tobytes() if inside else b""
+    budget.spend(width * height + len(corners) * (width + height))
+    return polygons.fill(corners, box), points if inside else b""
 
 
 def _joined(parts: list[Drawing], scene: Scene) -> Drawing:

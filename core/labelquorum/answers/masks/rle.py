@@ -6,6 +6,7 @@ width, and either one value to repeat (flag 1) or every value (flag 0). Four val
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Pixels, Runs, Size, inlined, unsigned
 from labelquorum.answers.objects.compiled import kernel
@@ -20,16 +21,15 @@ _HEADER_BITS = 53
 # The widths that the editor and the SDK use: 3, 4, 8 and 16 bits.
 _WIDTHS = 0x237F
 _LONGEST_BLOCK = 1 << 16
-# A block's head and first value take at most 27 bits, which are read before the end of the data is checked.
-_SLACK = 8
+# Characters that are read at a time: few enough to stay in the processor's nearest cache.
+_CHUNK = 2048
+_NO_DIGIT = 10
+# A chunk's numbers are written, and eight bytes are read, before the end of the data is checked.
+_SLACK = _CHUNK // 2 + 8
 
-# For each character: what it adds to the number being read (4 bits), what it first multiplies that by (4 bits),
-# whether it is out of place, and whether it starts the next number.
-_FOREIGN = 1 << 8
-_CHARACTERS = np.full(256, _FOREIGN)
-_CHARACTERS[list(b"0123456789")] = 10 << 4 | np.arange(10)
-_CHARACTERS[list(b" \t\r\n")] = 1 << 4
-_CHARACTERS[ord(",")] = 1 << 9
+# Each byte as JSON with its comma, in four characters, and how many of them count.
+_SPELLING = np.array([list(f"{byte},".ljust(4).encode()) for byte in range(256)], np.uint8)
+_SPELLED = np.array([len(f"{byte},") for byte in range(256)], np.uint8)
 
 _GOOD, _NOT_BYTES, _TOO_LONG, _WRONG_HEADER, _CUT_SHORT, _OVERRUN, _TOO_RAGGED = range(7)
 _FAULTS = {
@@ -44,7 +44,7 @@ _FAULTS = {
 
 
 def decode(text: bytes, start: int, end: int, size: Size) -> Runs:
-    """`text[start:end]` is what stands between the brackets of a JSON array."""
+    """`text[start:end]` is what stands between the brackets of a valid JSON array."""
     fault, runs = _decode(text, start, min(end, len(text)), *size, MAX_RLE_BYTES, MAX_MASK_RUNS)
     if fault:
         raise MalformedResultError(_FAULTS[fault])
@@ -71,28 +71,64 @@ def _decode(text: bytes, start: int, end: int, width: int, height: int, longest:
 
 @kernel
 def _read_numbers(text: bytes, start: int, end: int, data: Pixels) -> int:
-    """Fill `data`, and return the count or minus the fault."""
-    count = number = worst = 0
-    room = len(data) - _SLACK
-    # Numbers have one, two or three digits at random, so this loop does without branches on them.
-    for i in range(unsigned(start), unsigned(end)):
-        kind = _CHARACTERS[text[i]]
-        number = number * (kind >> 4 & 15) + (kind & 15)
-        worst |= number | kind & _FOREIGN
-        count += kind >> 9
-        if count >= room:
+    """Fill `data`, and return the count or minus the fault. The text is valid JSON, so commas need no counting.
+
+    Numbers have one, two or three digits at random. So no loop branches on them, and all but the last are vectorised.
+    """
+    digits, ending = np.empty(_CHUNK + 8, np.uint8), np.empty(_CHUNK, np.uint16)
+    pairs, numbers, ends = ending.view(np.uint32), np.empty(_CHUNK // 2, np.uint8), np.empty(_CHUNK // 2, np.uint8)
+    count, room, foreign = 0, len(data) - _SLACK, False
+    for first in range(start, end, _CHUNK):
+        # A character is read with the three before it and the one after it.
+        low, high = max(first - 3, start), min(first + _CHUNK + 1, end)
+        for i in range(3):
+            digits[i] = digits[high - first + 3 + i] = _NO_DIGIT
+        foreign |= _as_digits(text, low, high - low, digits, low - first + 3)
+        size = (min(end - first, _CHUNK) + 1) // 2
+        foreign |= _mark_endings(digits, ending, 2 * size)
+        # At most one of two neighbouring characters ends a number.
+        for i in range(size):
+            either = pairs[i] | pairs[i] >> 16
+            numbers[i], ends[i] = either, either >> 8 & 1
+        for i in range(size):
+            data[unsigned(count)] = numbers[i]
+            count += ends[i]
+        if count > room:
             return -_TOO_LONG
-        data[unsigned(count)] = number
-    return count + 1 if 0 <= worst <= 255 else -_NOT_BYTES
+    return -_NOT_BYTES if foreign else count
+
+
+@inlined
+def _as_digits(text: bytes, start: int, count: int, digits: Pixels, to: int) -> bool:
+    """Copy characters less "0", so that all but digits exceed 9. Return whether any has no place in a list of bytes."""
+    foreign = False
+    for i in range(count):
+        c = text[unsigned(start) + unsigned(i)]
+        digits[unsigned(to) + unsigned(i)] = c - 48
+        foreign |= ((c < 48) | (c > 57)) & (c != 44) & (c != 32) & (c != 9) & (c != 10) & (c != 13)
+    return foreign
+
+
+@inlined
+def _mark_endings(digits: Pixels, ending: NDArray[np.uint16], count: int) -> bool:
+    """Set `ending[i]` to 256 plus the number that ends at `digits[i + 3]`, or to 0. Return whether any is over 255."""
+    large = False
+    for i in range(count):
+        thousands, hundreds, tens, ones, after = digits[i], digits[i + 1], digits[i + 2], digits[i + 3], digits[i + 4]
+        lead = np.uint16(10 * tens + (100 * hundreds if hundreds < 10 else 0))
+        number, last = np.uint16(ones + (lead if tens < 10 else 0)), (ones < 10) & (after > 9)
+        ending[i] = number | 256 if last else 0
+        large |= last & ((number > 255) | (max(thousands, hundreds, tens) < 10))
+    return large
 
 
 @inlined
 def _bits(data: Pixels, at: int) -> int:
-    """At least 33 bits from bit `at` on, as the top of a 40-bit number."""
-    word = 0
-    for i in range(5):
-        word = word << 8 | data[unsigned((at >> 3) + i)]
-    return (word << (at & 7)) & ((1 << 40) - 1)
+    """The 40 bits from bit `at` on."""
+    word, first = 0, unsigned(at >> 3)
+    for i in range(8):
+        word = word << 8 | data[first + unsigned(i)]
+    return word << (at & 7) >> 24 & ((1 << 40) - 1)
 
 
 @kernel
@@ -102,11 +138,13 @@ def _read_blocks(data: Pixels, count: int, values: int, changes: Ints) -> int:
         return -_CUT_SHORT
     if _bits(data, 0) >> 8 != values or _bits(data, 32) >> 35 != 7:
         return -_WRONG_HEADER
-    widths = _bits(data, 37) >> 24
+    widths = 0
+    for choice in range(4):
+        widths |= (_bits(data, 37 + 4 * choice) >> 36) + 1 << 8 * choice
     at, done, found = _HEADER_BITS, 0, 0
     while done < values:
         head = _bits(data, at)
-        width = (widths >> (12 - 4 * (head >> 37 & 3)) & 15) + 1
+        width = widths >> (head >> 34 & 24) & 31
         length = (head >> (37 - width) & ((1 << width) - 1)) + 1
         value = head >> (29 - width) & 255
         step, literals = (length, 1) if head >> 39 else (1, length)
@@ -171,11 +209,8 @@ def _as_json(data: Pixels) -> Pixels:
     text = np.empty(4 * len(data) + 1, np.uint8)
     text[0], size = ord("["), 1
     for byte in data:
-        text[size] = 48 + byte // 100
-        size += byte >= 100
-        text[size] = 48 + byte // 10 % 10
-        size += byte >= 10
-        text[size], text[size + 1] = 48 + byte % 10, ord(",")
-        size += 2
+        for i in range(4):
+            text[unsigned(size) + unsigned(i)] = _SPELLING[byte, i]
+        size += _SPELLED[byte]
     text[size - 1] = ord("]")
     return text[:size]

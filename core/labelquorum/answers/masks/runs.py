@@ -121,10 +121,13 @@ def _scan(words: Ints, corner: int, runs: Runs) -> int:
             word = words[y, x]
             if word == same:
                 continue
-            for pixel in range(8):
+            changed = word ^ (word << 8 | count & 1)
+            while changed:
+                # Times the lowest set bit, this constant has that bit's pixel in its top byte.
+                pixel = (changed & -changed) * 0x0001020304050607 >> 56
                 if count < len(runs):
                     runs[unsigned(count)] = corner + y * ROW + 8 * x + pixel
-                count += (word >> 8 * pixel ^ count) & 1
+                count, changed = count + 1, changed & changed - 1
             same = 0x0101010101010101 * (count & 1)
     return count
 
@@ -182,14 +185,19 @@ def _pack(runs: Runs) -> Pixels:
     for edge in runs:
         across, down = (edge & COLUMN) - (before & COLUMN), ((edge >> ROW_BITS) - (before >> ROW_BITS)) & COLUMN
         before, last = last, edge
-        number = ((across << 1) ^ (across >> 63)) << 2 | min(down, 3)
-        for _ in range(1 + (down >= 3)):
-            while number >= 128:
-                packed[unsigned(size)] = number & 127 | 128
-                size, number = size + 1, number >> 7
-            packed[unsigned(size)] = number
-            size, number = size + 1, down
+        size = _put_varint(packed, size, ((across << 1) ^ (across >> 63)) << 2 | min(down, 3))
+        if down >= 3:
+            size = _put_varint(packed, size, down)
     return packed[:size]
+
+
+@inlined
+def _put_varint(packed: Pixels, at: int, number: int) -> int:
+    while number >= 128:
+        packed[unsigned(at)] = number & 127 | 128
+        at, number = at + 1, number >> 7
+    packed[unsigned(at)] = number
+    return at + 1
 
 
 @kernel

@@ -1,7 +1,6 @@
 """What is kept of the votes on one image."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 from msgspec import Struct
@@ -10,9 +9,10 @@ from numpy.typing import NDArray
 from labelquorum.answers.masks.drawing import Drawing, Region, common_size
 from labelquorum.answers.masks.overlay import intersections, union
 from labelquorum.answers.masks.runs import EMPTY, Size, Stack, stack, unpack
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.answers.objects.marks import Marks
 from labelquorum.answers.objects.reading import Labels
-from labelquorum.stats.arrays import Ints
+from labelquorum.stats.arrays import Floats, Ints
 
 
 class Survey(Struct, frozen=True, array_like=True, gc=False):
@@ -85,15 +85,21 @@ def summarise(answers: Sequence[Drawing]) -> Summary:
     for index, label in enumerate(labels):
         shared[index] = intersections(_layer(drawings, label))
     stated = any(answer.stated and answer.size for answer in answers)
-    return Summary(size, stated, len(answers), tuple(seats), drawings, tuple(labels), shared, _similarities(shared))
+    similarities = tuple(_similarities(shared).tolist())
+    return Summary(size, stated, len(answers), tuple(seats), drawings, tuple(labels), shared, similarities)
 
 
-def _similarities(shared: Ints) -> tuple[float, ...]:
-    tables, found = shared.tolist(), []
-    for i, j in combinations(range(shared.shape[1]), 2):
-        total, used = 0.0, 0
-        for table in tables:
-            if either := table[i][i] + table[j][j] - table[i][j]:
-                total, used = total + table[i][j] / either, used + 1
-        found.append(total / used if used else 1.0)
-    return tuple(found)
+@kernel
+def _similarities(shared: Ints) -> Floats:
+    seats = shared.shape[1]
+    found, pair = np.empty(seats * (seats - 1) // 2), 0
+    for i in range(seats):
+        for j in range(i + 1, seats):
+            total, used = 0.0, 0
+            for table in shared:
+                either = table[i, i] + table[j, j] - table[i, j]
+                if either > 0:
+                    total, used = total + table[i, j] / either, used + 1
+            found[pair] = total / used if used else 1.0
+            pair += 1
+    return found

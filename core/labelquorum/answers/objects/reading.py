@@ -41,14 +41,14 @@ class RegionReader(Generic[Value]):
         key = control.tag if control.tag.endswith("labels") else "labels"
         field = ("labels", tuple[str, ...] | None, msgspec.field(default=None, name=key))
         keyed = msgspec.defstruct(shape.__name__, [field], bases=(shape,), kw_only=True)
-        self._decode: Callable[[Raw], Any] = msgspec.json.Decoder(keyed).decode
+        self._decode: Callable[[Raw | bytes], Any] = msgspec.json.Decoder(keyed).decode
         self._control = control.name
         self._options = Options(control)
         self._seen: dict[tuple[str, ...], tuple[Labels, Labels]] = {}
 
-    def read(self, result: Result, scene: Scene) -> tuple[Value, Labels]:
-        """Call it under `Scene.each`. Labels that the config lacks are kept, and noted."""
-        value: Value = self._decode(result.value)
+    def read(self, result: Result, scene: Scene, text: bytes | None = None) -> tuple[Value, Labels]:
+        """Call it under `Scene.each`. Labels that the config lacks are kept, and noted. `text` stands for the value."""
+        value: Value = self._decode(text or result.value)
         stored = result.labels or value.labels or ()
         labels, unknown = self._seen.get(stored) or self._look_up(stored)
         for label in unknown:
@@ -82,18 +82,21 @@ def same_shape(one: Size, other: Size) -> bool:
     return abs(one[0] * other[1] - one[1] * other[0]) <= _ROUNDING_PIXELS * max(*one, *other)
 
 
-def commonest(counts: Counter[Size]) -> Size:
+def commonest(sizes: Sequence[Size]) -> Size:
     """The size that most votes give, else the largest."""
+    if 2 * sizes.count(sizes[0]) > len(sizes):
+        return sizes[0]
+    counts = Counter(sizes)
     return max(counts, key=lambda size: (counts[size], size[0] * size[1], size))
 
 
 def common_size(sizes: Sequence[Size | None], control: Control, scene: Scene) -> Size | None:
     """The commonest size. Sizes of another shape are noted."""
-    if len(set(sizes)) <= 1:
+    if not sizes or sizes.count(sizes[0]) == len(sizes):
         return sizes[0] if sizes else None
-    counts = Counter(size for size in sizes if size)
-    common = commonest(counts)
-    for size in counts:
+    given = [size for size in sizes if size]
+    common = commonest(given)
+    for size in dict.fromkeys(given):
         if not same_shape(size, common):
             scene.note(OTHER_SHAPE, f"{control.name}: {size[0]} x {size[1]} against {common[0]} x {common[1]}")
     return common

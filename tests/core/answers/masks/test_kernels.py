@@ -7,6 +7,7 @@ import pytest
 from labelquorum.answers.masks import layers, overlay, runs, topology
 from labelquorum.answers.masks.runs import Box, from_pixels, stack
 from labelquorum.answers.masks.smoothing import smoothed_vote
+from labelquorum.answers.masks.summary import _similarities
 from tests.support.masks import dense, noise, pieces_and_holes
 
 
@@ -124,3 +125,13 @@ def test_staple_on_atoms_is_staple_on_pixels():
             chance = prior * inside / (prior * inside + (1 - prior) * outside)
         found = layers.staple(stack([from_pixels(mask) for mask in masks]), (50, 40))
         assert is_mask(found, chance.reshape(truth.shape) >= 0.5)
+
+
+def test_similarities_are_the_mean_iou_over_the_labels_that_either_used():
+    for rng, masks, _ in cases(6, trials=40):
+        drawn = np.reshape(masks, (2, 3, -1)) & (rng.random((2, 3, 1)) < 0.6)
+        expected = [
+            np.mean([(on[i] & on[j]).sum() / (on[i] | on[j]).sum() for on in drawn if (on[i] | on[j]).any()] or [1])
+            for i, j in ((0, 1), (0, 2), (1, 2))
+        ]
+        assert np.allclose(_similarities(drawn.astype(np.int64) @ drawn.transpose(0, 2, 1)), expected)

@@ -90,3 +90,21 @@ def test_damaged_text_is_refused():
         text = bytes(rng.choice(list(b'0123456789,,,,,,,,  -.e["\xff'), rng.integers(30)).tolist())
         with pytest.raises(MalformedResultError):
             rle.decode(text, 0, len(text), (999, 777))
+
+
+@pytest.mark.parametrize("separator", [",", ", ", " ,\r\n\t"])
+def test_numbers_are_read_wherever_they_fall_in_a_long_text(separator):
+    mask = np.random.default_rng(4).random((60, 70)) < 0.5
+    text = rle.encode(from_pixels(mask), (70, 60))[1:-1].replace(b",", separator.encode())
+    for padding in range(8):
+        whole = b"99" + b" " * padding + text + b"99"
+        assert np.array_equal(rle.decode(whole, 2, len(whole) - 2, (70, 60)), from_pixels(mask))
+
+
+@pytest.mark.parametrize("number", ["256", "999", "1000", "1001", "20000000000000000000001", "-1", "1.0", "1e1", '"1"'])
+def test_a_number_that_is_no_byte_is_refused_wherever_it_falls(number):
+    for padding in (0, *range(rle._CHUNK - 8, rle._CHUNK + 2)):
+        for rest in ("", ",0"):
+            text = (" " * padding + number + rest).encode()
+            with pytest.raises(MalformedResultError, match="other than bytes"):
+                rle.decode(text, 0, len(text), (9, 9))
