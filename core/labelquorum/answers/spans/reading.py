@@ -98,6 +98,8 @@ class SpanReader:
         pattern = (self._control.time_format or "").replace("%L", "%f").replace("%Z", "%z")
         try:
             if pattern in ("%s", "%Q"):
+                if abs(int(given)) > MAX_NUMBER:
+                    raise OverflowError
                 return float(int(given))
             time = datetime.strptime(given, pattern) if pattern else datetime.fromisoformat(given)
         except (ValueError, OverflowError, re.error):

@@ -80,6 +80,14 @@ def test_a_series_is_read_by_its_time_format(time_format, day):
     assert (vote.verdict.agreement, vote.values, vote.reasons) == (0.5, [other["value"]], [MALFORMED])
 
 
+def test_a_timestamp_in_a_string_has_the_limit_of_any_number():
+    series = '<TimeSeries name="o" value="$series" timeFormat="%s"/>'
+    config = f'<View>{series}<TimeSeriesLabels name="c" toName="o">{LABELS}</TimeSeriesLabels></View>'
+    usual, endless = (span(*times, tag="timeserieslabels") for times in (("1", "5"), ("-" + "9" * 308, "9" * 308)))
+    vote = Vote(config, [usual, endless], [usual, endless])
+    assert (vote.verdict.agreement, vote.values, set(vote.reasons)) == (1, [usual["value"]], {MALFORMED})
+
+
 def test_instants_of_a_series_match():
     instants = [span(time, time, tag="timeserieslabels", instant=True) for time in (1.7e12, 1.7e12 + 60)]
     vote = Vote(CASES["series spans"].config, instants, instants)
