@@ -33,8 +33,24 @@ def levels(masks: Stack, weights: Ints) -> Levels:
 
 
 def marked_by(masks: Stack, votes: int) -> Runs:
-    """The pixels in at least so many of the masks."""
-    return levels(masks, np.ones(len(masks.offsets) - 1, np.int64)).at_least(votes)
+    """The pixels in at least so many of the masks. `votes` is positive."""
+    sides = masks.edges.reshape(-1, 2).T.copy()
+    sides.sort()
+    return _covered(sides, votes)
+
+
+@kernel
+def _covered(sides: Ints, votes: int) -> Runs:
+    """Starts and ends are sorted apart. Before the end with index i, `votes` runs are open once i + `votes` began."""
+    runs = np.empty(2 * sides.shape[1], np.int64)
+    count, reached = 0, -(1 << 62)
+    for i in range(sides.shape[1] - votes + 1):
+        start, end = sides[0, unsigned(i + votes - 1)], sides[1, i]
+        if start < end:
+            runs[unsigned(count)] = start
+            count += 2 * (start > reached)
+            runs[unsigned(count - 1)] = reached = end
+    return runs[:count]
 
 
 def union(masks: Sequence[Runs]) -> Runs:

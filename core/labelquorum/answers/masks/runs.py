@@ -72,6 +72,10 @@ def area(runs: Runs) -> int:
     return total
 
 
+def same(first: Runs, second: Runs) -> bool:
+    return len(first) == len(second) and first.tobytes() == second.tobytes()
+
+
 def bounds(edges: Ints) -> Box:
     """The box around one mask or a stack's edges, which are not empty."""
     return Box(*_bounds(edges))

@@ -8,7 +8,7 @@ import numpy as np
 from labelquorum.answers.masks import hybrid, layers
 from labelquorum.answers.masks.hybrid import Drawn, Scenery
 from labelquorum.answers.masks.overlay import measure, neighbours, shared, union
-from labelquorum.answers.masks.runs import Runs, Stack, area, stack, unpack
+from labelquorum.answers.masks.runs import Runs, Stack, area, same, stack, unpack
 from labelquorum.answers.masks.summary import Summary
 from labelquorum.answers.masks.survey import main_objects, masks_of, objects_of, pieces_of, take_survey
 from labelquorum.answers.masks.topology import pieces
@@ -102,8 +102,8 @@ def by_layers(summary: Summary, method: MaskMethod, skills: Sequence[float], pol
 
 
 def _points(summary: Summary, labels: Labels, layer: Stack, mask: Runs) -> bytes:
-    same = (d for d, own in zip(summary.drawings, layer.masks(), strict=True) if np.array_equal(own, mask))
-    return next((region.points for drawing in same for region in drawing if region.labels == labels), b"")
+    equal = (d for d, own in zip(summary.drawings, layer.masks(), strict=True) if same(own, mask))
+    return next((region.points for drawing in equal for region in drawing if region.labels == labels), b"")
 
 
 def _as_drawn(summary: Summary, scenery: Scenery, winners: dict[Labels, int]) -> list[Shape]:
@@ -144,8 +144,8 @@ def _as_regions(
         lead = next((each for each in group if each.object == main[region]), group[0])
         mask, points = union([each.mask for each in group]), b""
         if polygons:
-            same = (p for p in scenery.objects[lead.object] if np.array_equal(scenery.masks[p], mask))
-            points = next((regions[piece].points for piece in same), b"")
+            equal = (p for p in scenery.objects[lead.object] if same(scenery.masks[p], mask))
+            points = next((regions[piece].points for piece in equal), b"")
         own = [
             (scenery.pieces[p], len(scenery.objects[e.object]) - 1) for e in group for p in scenery.objects[e.object]
         ]

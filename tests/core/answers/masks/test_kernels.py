@@ -58,6 +58,8 @@ def test_overlays():
         weights, each = rng.integers(1, 5, 4), stacked.masks()
         assert is_mask(overlay.levels(stacked, weights).at_least(5), np.tensordot(weights, masks, 1) >= 5)
         assert is_mask(layers.majority(stacked), np.sum(masks, axis=0) >= 2)
+        for votes in range(1, 6):
+            assert is_mask(overlay.marked_by(stacked, votes), np.sum(masks, axis=0) >= votes)
         assert is_mask(overlay.without(each[0], each[1]), masks[0] & ~masks[1])
         assert overlay.intersections(stacked).tolist() == [[(a & b).sum() for a in masks] for b in masks]
         grown = cv2.dilate(masks[0].astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
