@@ -10,6 +10,8 @@ from labelquorum.results.model import LeftOut, Task
 
 # Tasks merged at a time: enough for vectorised kinds, few enough for a progress bar to move.
 _BATCH = 2_000
+# Merged regions past this size are held compressed, which costs about as much time as merging them.
+_PLAIN_BYTES = 128_000_000
 
 Progress = Callable[[str, int, int | None], None]
 """Called with what is being done, how much of it is done, and the total if that is known."""
@@ -55,8 +57,12 @@ def conclude(
     progress("Fitting", 0, None)
     fit = pipeline.fit(ordered)
     merged: dict[int, Merged] = {}
+    room = _PLAIN_BYTES
     for start in range(0, len(ordered), _BATCH):
         progress("Merging", start, len(ordered))
-        merged.update((task.id, task) for task in pipeline.merge(ordered[start : start + _BATCH], fit))
+        batch = pipeline.merge(ordered[start : start + _BATCH], fit)
+        if pipeline.form.regions:
+            room -= sum(len(result.value) for task in batch for result in task.result)
+        merged.update({task.id: task if room >= 0 else task.deflate() for task in batch})
     progress("Merging", len(ordered), len(ordered))
     return Analysis(source, pipeline, ordered, fit, merged)

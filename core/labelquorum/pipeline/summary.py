@@ -1,8 +1,10 @@
 """What the steps hand on."""
 
+import zlib
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from labelquorum.answers.protocol import Item
 from labelquorum.results.ballots import Ballot
@@ -12,6 +14,9 @@ AnyItem = Item[Any, Any]
 
 Fit = dict[str, Any]
 """Each question's model, by name."""
+
+# Bytes of a value, such as a box, that compression would hardly shorten.
+_SHORT = 500
 
 
 class TaskSummary(Struct, frozen=True, array_like=True, gc=False):
@@ -45,7 +50,26 @@ class Merged(Struct, frozen=True, gc=False):
     """A task after step 4."""
 
     id: int
-    result: tuple[Result, ...]
+    held: tuple[Result, ...]
     verdict: Verdict
     """Over all questions."""
     questions: dict[str, Verdict]
+    deflated: bool = False
+    """The long values in `held` are compressed."""
+
+    @property
+    def result(self) -> tuple[Result, ...]:
+        return tuple(map(_inflated, self.held)) if self.deflated else self.held
+
+    def deflate(self) -> "Merged":
+        """The same, with masks in under a third of the memory."""
+        return replace(self, held=tuple(map(_deflated, self.result)), deflated=True)
+
+
+def _deflated(result: Result) -> Result:
+    return replace(result, value=Raw(zlib.compress(result.value, 1))) if len(result.value) > _SHORT else result
+
+
+def _inflated(result: Result) -> Result:
+    is_json = bytes(result.value).startswith(b"{")
+    return result if is_json else replace(result, value=Raw(zlib.decompress(result.value)))

@@ -30,6 +30,17 @@ def test_consensus_json_holds_every_task_with_a_vote(tmp_path):
     assert [set(prediction) for prediction in tasks[0]["predictions"]] == [{"model_version", "score", "result"}]
 
 
+@pytest.mark.parametrize("name", ["brush + labels", "relations"])
+def test_regions_that_are_held_compressed_give_the_same_files(name, tmp_path, monkeypatch):
+    case = CASES[name]
+    write_outputs(analysis_of(case.config, case.tasks(5)), tmp_path / "plain")
+    monkeypatch.setattr("labelquorum.pipeline.analysis._PLAIN_BYTES", 0)
+    analysis = analysis_of(case.config, case.tasks(5))
+    write_outputs(analysis, tmp_path / "compressed")
+    assert any(merged.held != merged.result for merged in analysis.merged.values()) == (name != "relations")
+    assert contents(tmp_path / "compressed") == contents(tmp_path / "plain")
+
+
 def test_the_data_set_takes_the_latest_review_else_the_consensus(tmp_path):
     tasks = [*voted("Cat Cat", "Cat Cat"), task(3, review("lee", "Dog")), task(4)]
     tasks[1]["annotations"] += review("amy", "Bird", created_at="2026-02"), review("lee", "Dog", created_at="2026-01")
