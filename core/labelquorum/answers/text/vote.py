@@ -11,6 +11,8 @@ from labelquorum.answers.text.words import ENTRY_BREAK, Entries, Text
 _SILENCE = 0.7
 # Sums of the same weights in another order differ by rounding.
 _DIGITS = 9
+# Sums further apart than this cannot round to the same value, and rounding is slow.
+_NEAR = 2 * 10.0**-_DIGITS
 
 Column = dict[int, int]
 """For each voter who has a word in the column, its position in their text."""
@@ -42,15 +44,16 @@ def vote(texts: Sequence[Text], places: Sequence[Sequence[int]], weights: Sequen
             key, error = readings[0], doubt**2 / (total**2 + doubt**2)
         else:
             support = _tally(zip(readings, column, strict=True), weights)
-            counts = {reading: readings.count(reading) for reading in support}
+            counts = list(map(readings.count, support))
             if len(column) < len(texts):
-                support[""], counts[""] = _SILENCE * (total - sum(support.values())), len(texts) - len(column)
+                support[""] = _SILENCE * (total - sum(support.values()))
+                counts.append(len(texts) - len(column))
             key = _winner(support)
             # Squared shares lie between plain shares and a posterior that takes errors for independent.
             error = 1 - support[key] ** 2 / (sum([weight**2 for weight in support.values()]) + doubt**2)
-            ranked = sorted(counts.values())
-            tie |= ranked[-1] == ranked[-2]
-            differs |= counts[key] < ranked[-1]
+            counts.sort()
+            tie |= counts[-1] == counts[-2]
+            differs |= (readings.count(key) if key else len(texts) - len(column)) < counts[-1]
         errors += error
         if key:
             kept.append((column, key))
@@ -67,9 +70,16 @@ def _tally(votes: Iterable[tuple[str, int]], weights: Sequence[float]) -> dict[s
 
 def _winner(support: dict[str, float]) -> str:
     """Between equals, the longer form and then capitals: whoever typed them took more care."""
-    if len(support) == 1:
-        return next(iter(support))
-    return min(support, key=lambda form: (-round(support[form], _DIGITS), -len(form), form))
+    floor = max(support.values()) - _NEAR
+    near = [form for form in support if support[form] >= floor]
+    if len(near) == 1:
+        return near[0]
+    return min(near, key=lambda form: (-round(support[form], _DIGITS), -len(form), form))
+
+
+def _choose(votes: Sequence[tuple[str, int]], weights: Sequence[float]) -> str:
+    """Most spellings are unanimous, and need no weighing."""
+    return votes[0][0] if len(dict(votes)) == 1 else _winner(_tally(votes, weights))
 
 
 def _spell(texts: Sequence[Text], kept: Sequence[tuple[Column, str]], weights: Sequence[float]) -> Entries:
@@ -81,13 +91,12 @@ def _spell(texts: Sequence[Text], kept: Sequence[tuple[Column, str]], weights: S
     pieces: list[str] = []
     for gap, (column, key) in zip(gaps, kept, strict=True):
         forms = [(texts[v].words[position], v) for v, position in column.items() if texts[v].keys[position] == key]
-        pieces += [_winner(_tally(gap, weights)) if gap else " " if pieces else "", _winner(_tally(forms, weights))]
-    pieces.append(_winner(_tally(closing, weights)) if closing else "")
+        pieces += [_choose(gap, weights) if gap else " " if pieces else "", _choose(forms, weights)]
+    pieces.append(_choose(closing, weights) if closing else "")
     return tuple("".join(pieces).split(ENTRY_BREAK))
 
 
 def _gaps_between(texts: Sequence[Text], left: Column, right: Column) -> list[tuple[str, int]]:
     """What those with both words side by side put between them or, if there are none, before the second."""
-    inner = [(voter, position) for voter, position in right.items() if position]
-    adjacent = [(voter, position) for voter, position in inner if left.get(voter) == position - 1]
-    return [(texts[voter].gaps[position], voter) for voter, position in adjacent or inner]
+    adjacent = [(texts[v].gaps[position], v) for v, position in right.items() if left.get(v) == position - 1]
+    return adjacent or [(texts[v].gaps[position], v) for v, position in right.items() if position]

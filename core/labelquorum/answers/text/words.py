@@ -74,14 +74,16 @@ def align(texts: Sequence[Text], centre: Text) -> list[list[int]]:
 
     Words that the centre lacks get columns before the next word of the centre.
     """
-    slots: list[list[tuple[int, int]]] = []
+    # The centre's words are numbered this far apart, which leaves room for any insertion.
+    step = max([len(text.keys) for text in texts], default=0) + 1
+    slots: list[list[int]] = []
     for text in texts:
-        own: list[tuple[int, int]] = []
+        own: list[int] = []
         for tag, start, _, first, last in Levenshtein.opcodes(centre.keys, text.keys).as_list():
             if tag == "insert":
-                own += [(start, back) for back in range(first - last, 0)]
+                own += range(start * step + first - last, start * step)
             else:
-                own += [(word, 0) for word in range(start, start + last - first)]
+                own += range(start * step, (start + last - first) * step, step)
         slots.append(own)
     column = {slot: index for index, slot in enumerate(sorted(set().union(*slots)))}
     return [[column[slot] for slot in own] for own in slots]
