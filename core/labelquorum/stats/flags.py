@@ -3,14 +3,13 @@
 Every flag needs a large effect, enough tasks, and a test that allows for the number of annotators who were tested.
 """
 
-from statistics import NormalDist
-
 import numpy as np
 
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.figures import Flag
 from labelquorum.stats.grouping import cross, divide, first_of_each, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata, Z
+from labelquorum.stats.normal import normal_point
 from labelquorum.stats.verdicts import Verdicts
 
 Flags = dict[int, Flag]
@@ -66,10 +65,11 @@ def near_random(skill: Estimates, most: Floats) -> Flags:
     tested = skill.defined & (skill.tasks >= MIN_TASKS)
     if tested.sum() < 3:
         return {}
-    team = float(np.median(skill.value[tested]))
+    ordered = np.sort(skill.value[tested])  # np.median would import all of numpy.ma
+    team = float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
     if team <= _SLIGHT:  # the task is hard for everyone
         return {}
-    reach = NormalDist().inv_cdf(1 - FALSE_ALARMS / tested.sum()) / Z
+    reach = normal_point(FALSE_ALARMS / int(tested.sum())) / Z
     at_best = skill.value + reach * np.maximum((skill.high - skill.low) / 2, 1 / np.sqrt(np.maximum(skill.tasks, 1)))
     flagged = tested & (skill.value < min(_SLIGHT, team / 3) * most) & (at_best < team)
     return {

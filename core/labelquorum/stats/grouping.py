@@ -10,6 +10,8 @@ _TABLE_PER_ROW = 8
 
 def factorize(keys: Ints) -> tuple[Ints, Ints]:
     """The sorted distinct keys, and each row's index into them. Keys are not negative."""
+    if (keys[1:] > keys[:-1]).all():
+        return keys, np.arange(len(keys))
     size = int(keys.max(initial=0)) + 1
     if size > _TABLE_PER_ROW * len(keys):
         return np.unique(keys, return_inverse=True)
@@ -24,7 +26,9 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
 def cross(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
     """The distinct combinations, sorted, as their first and second parts; and each row's index into them."""
     width = int(second.max(initial=0)) + 1
-    distinct, index = factorize(first * width + second)
+    keys = first * width
+    keys += second
+    distinct, index = factorize(keys)
     major = distinct // width
     return major, distinct - major * width, index
 
@@ -41,7 +45,9 @@ def ranks(ids: Ints) -> Ints:
     if (ids[1:] > ids[:-1]).all():
         return np.arange(len(ids))
     if (ids[1:] >= ids[:-1]).all():
-        return np.cumsum(run_starts(ids)) - 1
+        rank = run_starts(ids).astype(np.int64)
+        rank[0] = 0
+        return np.cumsum(rank, out=rank)
     return np.unique(ids, return_inverse=True)[1]
 
 

@@ -22,17 +22,23 @@ def pair_figures(survey: Survey) -> tuple[tuple[PairFigures, ...], int]:
         return (), 0
     listed = met.take(np.lexsort((met.agreement.round(12), -met.units))[:MAX_LISTED])
     agreement, kappas, weighted, floors = (Estimates.undefined(len(listed.units)) for _ in range(4))
-    for pairs in survey.pair_batches():
-        rows, group = listed.find(pairs.first, pairs.second)
-        agreement.fill(Strata(pairs.task[rows], group, len(listed.units)).share(pairs.similarity[rows]))
     classes = survey.classes
+    # Where agreement is equality of classes, it shares one pass over the pairs of votes with kappa.
+    by_class = classes is not None and survey.evidence.pairs is None
+    if not by_class:
+        for pairs in survey.pair_batches():
+            rows, group = listed.find(pairs.first, pairs.second)
+            agreement.fill(Strata(pairs.task[rows], group, len(listed.units)).share(pairs.similarity[rows]))
     ordered = classes is not None and classes.level != "nominal"
     if classes is not None:
         for first, second in survey.pairing:
             rows, group = listed.find(classes.annotator[first], classes.annotator[second])
-            strata = Strata(classes.task[first[rows]], group, len(listed.units))
-            one, other = classes.code[first[rows]], classes.code[second[rows]]
-            label = None if classes.group is None else classes.group[first[rows]]
+            row = first[rows]
+            strata = Strata(classes.task[row], group, len(listed.units))
+            one, other = classes.code[row], classes.code[second[rows]]
+            label = None if classes.group is None else classes.group[row]
+            if by_class:
+                agreement.fill(strata.share(one == other))
             kappas.fill(cohen_kappa(strata, one, other, label=label))
             floors.fill(pair_floors(strata, one != other))
             if ordered:

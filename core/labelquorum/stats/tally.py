@@ -35,6 +35,11 @@ class Tally(Struct, frozen=True, kw_only=True, dict=True):
         return self.size > 1
 
     @cached_property
+    def variety(self) -> Ints:
+        """(units,): the number of classes that got a vote."""
+        return np.bincount(self.unit, minlength=len(self.size))
+
+    @cached_property
     def top(self) -> Floats:
         """(units,): the votes of the commonest class."""
         return maxima(self.unit, self.count, len(self.size))

@@ -62,8 +62,8 @@ def _blend(blend: Blend | None, scores: Floats, support: Floats, size: Ints) -> 
     if blend is None:
         return softmax(scores).T
     independence = _independence(size)
-    weighted = softmax(support * independence + blend.head_start[:, None])
-    chances = blend.trust * softmax(scores * independence) + (1 - blend.trust) * weighted
+    chances = (1 - blend.trust) * softmax(support * independence + blend.head_start[:, None])
+    chances += blend.trust * softmax(scores * independence)
     return _hedge(chances, support * divide(1.0, support.sum(axis=0)), size).T
 
 
@@ -73,4 +73,7 @@ def _independence(size: Ints) -> Floats:
 
 def _hedge(chances: Floats, shares: Floats, size: Ints) -> Floats:
     """The shares of few votes say little, and those of a lone vote nothing."""
-    return chances + _AMBIGUOUS * (1 - 1 / size) * (shares - chances)
+    hedged = shares - chances
+    hedged *= _AMBIGUOUS * (1 - 1 / size)
+    hedged += chances
+    return hedged

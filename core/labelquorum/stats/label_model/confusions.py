@@ -36,7 +36,8 @@ def columns(votes: Votes, classes: int) -> Ints:
 
 
 def softmax(scores: Floats) -> Floats:
-    odds: Floats = np.exp(scores - scores.max(axis=0))
+    odds: Floats = scores - scores.max(axis=0)
+    np.exp(odds, out=odds)
     odds /= odds.sum(axis=0)
     return odds
 

@@ -43,23 +43,27 @@ def decide(votes: Votes, model: LabelModel, costs: Floats | None = None, place: 
     worth = chance if costs is None else chance * costs[code]
     best = np.flatnonzero(worth >= maxima(unit, worth, votes.units)[unit] * (1 - 10.0**-_DIGITS))
     level = np.bincount(unit[best]) > 1
-    keys = [-backing[best].round(_DIGITS)]
+    tied = best[level[unit[best]]]
+    keys = [-backing[tied].round(_DIGITS)]
     if place is not None:
         mean = sums(votes.unit, place[votes.code]) / tally.size
-        keys.append(np.abs(place[code[best]] - mean[unit[best]]).round(_DIGITS))
-    best = best[first_of_each(unit[best], 1, *keys, code[best])]
+        keys.append(np.abs(place[code[tied]] - mean[unit[tied]]).round(_DIGITS))
+    chosen = np.empty(votes.units, np.int64)
+    chosen[unit[best]] = best
+    chosen[level] = tied[first_of_each(unit[tied], 1, *keys, code[tied])]
     split = tally.per_unit(tally.count == tally.top[tally.unit]) > 1
-    return Decisions(code[best], chance[best], level | split, count[best] < tally.top)
+    return Decisions(code[chosen], chance[chosen], level | split, count[chosen] < tally.top)
 
 
 def _candidates(votes: Votes, model: LabelModel) -> tuple[Ints, Ints, Floats, Floats, Floats]:
     """The classes that can win each unit: the unit, code, chance, votes and the voters' reliability."""
     tally, _ = votes.counted
-    chance, backing = voted_chances(votes, model.weights), cell_support(votes, model.reliability)
+    backing = cell_support(votes, model.reliability)
     if model.confusions is None:
-        return tally.unit, tally.code, chance, tally.count, backing
+        return tally.unit, tally.code, voted_chances(votes, model.weights), tally.count, backing
     # A unit with a class that is newer than the model keeps its weighted vote.
     known = tally.per_unit(tally.code >= len(model.confusions.prior)) == 0
+    chance = np.empty(len(backing)) if known.all() else voted_chances(votes, model.weights)
     chances = posterior(votes if known.all() else votes.of_units(known), model)
     cells = np.flatnonzero(known[tally.unit])
     at = ranks(tally.unit[cells]), tally.code[cells]

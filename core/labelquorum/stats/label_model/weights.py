@@ -36,13 +36,16 @@ def fit_weights(votes: Votes, gold: Ints) -> Floats:
     tally, cell = votes.counted
     rivals, people = _rivals(votes.classes), votes.annotators + 1
     weights = np.full(people, team_weight(votes))
-    truth = gold[votes.unit]
-    judged = tally.pairable[votes.unit] | (truth >= 0)
-    seen = sums(votes.annotator, judged, people)
+    judged = (tally.pairable | (gold >= 0))[tally.unit]
+    known = np.flatnonzero((gold >= 0)[tally.unit])
+    correct = tally.code[known] == gold[tally.unit[known]]
+    seen = sums(votes.annotator, judged[cell], people)
     usual = 1 / (1 + rivals * np.exp(-weights[-1]))
     for _ in range(_ROUNDS):
-        right = np.where(truth >= 0, truth == votes.code, cell_chances(votes, cell_support(votes, weights))[cell])
-        accuracy = (sums(votes.annotator, right * judged, people) + _PRIOR_VOTES * usual) / (seen + _PRIOR_VOTES)
+        right = cell_chances(votes, cell_support(votes, weights))
+        right[known] = correct
+        right *= judged
+        accuracy = (sums(votes.annotator, right[cell], people) + _PRIOR_VOTES * usual) / (seen + _PRIOR_VOTES)
         weights = weights_of(accuracy, votes.classes)
     return weights
 
@@ -52,10 +55,12 @@ def head_start(votes: Votes, weights: Floats) -> Floats:
 
     Where none does, the estimate is mostly the team's taste, and would count that twice.
     """
-    support = class_support(votes, weights, votes.classes)
+    likelihood = softmax(class_support(votes, weights, votes.classes))
     frequency = np.full(votes.classes, 1 / votes.classes)
     for _ in range(_ROUNDS):
-        counts = softmax(support + np.log(frequency)[:, None]).sum(axis=1) + _PRIOR_UNITS
+        # Bayes' rule, summed over the units. einsum spares BLAS's threads, which cost more than these sums.
+        evidence = np.einsum("k,ku->u", frequency, likelihood)
+        counts = frequency * np.einsum("ku,u->k", likelihood, 1 / evidence) + _PRIOR_UNITS
         frequency = counts / counts.sum()
     dominance = (frequency.max() * votes.classes - 1) / (votes.classes - 1)
     start: Floats = dominance * np.log(frequency)
@@ -78,7 +83,7 @@ def cell_chances(votes: Votes, support: Floats) -> Floats:
     tally, _ = votes.counted
     top = maxima(tally.unit, support, votes.units)
     odds = np.exp(support - top[tally.unit])
-    unvoted = np.maximum(_rivals(votes.classes) + 1 - np.bincount(tally.unit), 0)
+    unvoted = np.maximum(_rivals(votes.classes) + 1 - tally.variety, 0)
     chances: Floats = odds / (tally.per_unit(odds) + unvoted * np.exp(-top))[tally.unit]
     return chances
 
