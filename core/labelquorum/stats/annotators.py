@@ -6,7 +6,6 @@ from labelquorum.stats.accuracy import AGAINST_GOLD, ESTIMATED, accuracies
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.confusion import Matrix, confusions, mistakes
 from labelquorum.stats.copying import copying
-from labelquorum.stats.evidence import Evidence
 from labelquorum.stats.figures import Accuracy, AnnotatorFigures, Mistake, Statistic
 from labelquorum.stats.flags import Flags, near_random, one_answer
 from labelquorum.stats.grouping import examples, sums
@@ -49,7 +48,7 @@ def annotator_figures(survey: Survey) -> tuple[tuple[AnnotatorFigures, ...], Mat
     flags = _flags(survey, agreement, judged)
     biases = [] if evidence.numbers is None else bias(evidence.numbers, count)
     particular = [measures(ratio, count) for ratio in evidence.ratios if ratio.annotator is not None]
-    tasks, worst = _tasks(evidence).tolist(), _worst_tasks(survey, strata)
+    tasks, worst = _tasks(survey).tolist(), _worst_tasks(survey, strata)
     figures = []
     for a, (name, agreed) in enumerate(zip(evidence.annotators, agreement.statistics(empty=ALONE), strict=True)):
         accuracy = (*on_gold[a : a + 1], *([] if unranked[a] else estimated[a : a + 1]))
@@ -73,12 +72,13 @@ def annotator_figures(survey: Survey) -> tuple[tuple[AnnotatorFigures, ...], Mat
     return tuple(figures), team
 
 
-def _tasks(evidence: Evidence) -> Ints:
+def _tasks(survey: Survey) -> Ints:
     """How many tasks each annotator appears on, anywhere in the evidence."""
+    evidence = survey.evidence
     rows = [(votes.task, votes.annotator) for votes in (evidence.classes, evidence.numbers) if votes is not None]
     rows += [(ratio.task, ratio.annotator) for ratio in evidence.ratios if ratio.annotator is not None]
     if evidence.pairs is not None:
-        rows += [(evidence.pairs.task, evidence.pairs.first), (evidence.pairs.task, evidence.pairs.second)]
+        rows.append((survey.support.task, survey.support.annotator))  # each vote once, and not once per pair
     if not rows:
         return np.zeros(len(evidence.annotators), np.int64)
     task, annotator = (np.concatenate(column) for column in zip(*rows, strict=True))

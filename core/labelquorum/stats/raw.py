@@ -43,10 +43,18 @@ def support_of_classes(tally: Tally, cell: Ints, annotator: Ints) -> Support:
 
 
 def support_of_pairs(pairs: Pairs) -> Support:
-    unit, annotator, row = cross(np.tile(pairs.unit, 2), np.concatenate([pairs.first, pairs.second]))
+    # Each side is reduced to votes first, since there are far more pairs than votes.
+    sides = []
+    for voter in (pairs.first, pairs.second):
+        unit, annotator, row = cross(pairs.unit, voter)
+        task = np.zeros(len(unit), np.int64)
+        task[row] = pairs.task
+        sides.append((task, unit, annotator, np.bincount(row), sums(row, pairs.similarity)))
+    side_task, unit, annotator, count, alike = (np.concatenate(column) for column in zip(*sides, strict=True))
+    unit, annotator, row = cross(unit, annotator)
     task = np.zeros(len(unit), np.int64)
-    task[row] = np.tile(pairs.task, 2)
-    others, similarity = np.bincount(row).astype(np.float64), sums(row, np.tile(pairs.similarity, 2))
+    task[row] = side_task
+    others, similarity = sums(row, count), sums(row, alike)
     return Support(task=task, unit=unit, annotator=annotator, others=others, similarity=similarity)
 
 

@@ -7,7 +7,7 @@ from labelquorum.stats.evidence import Numbers, Pairs
 from labelquorum.stats.figures import Statistic
 from labelquorum.stats.grouping import cross, divide, mean_of_others, run_starts, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata
-from labelquorum.stats.pairing import Couples
+from labelquorum.stats.pairing import BATCH, Couples
 from labelquorum.stats.raw import Support
 
 ALONE = "This annotator shares no task with another."
@@ -30,16 +30,24 @@ def weighted_similarity(pairs: Pairs, met: Couples, support: Support) -> Floats:
     """Each vote's similarity to the unit's other votes, weighted by how well their authors agree with third parties."""
     if not len(pairs.unit):
         return np.zeros(0)
-    _, couple = met.find(pairs.first, pairs.second)
     backing, company = sums(support.annotator, support.similarity), sums(support.annotator, support.others)
     team = float(backing.sum() / max(company.sum(), 1))
-    shared, together = met.units[couple], (met.units * met.agreement)[couple]
     above, below = np.zeros((2, len(support.unit)))
-    for annotator, colleague in ((pairs.first, pairs.second), (pairs.second, pairs.first)):
-        seat = support.find(pairs.unit, annotator)
-        trust = (backing[colleague] - together + _PRIOR_PAIRS * team) / (company[colleague] - shared + _PRIOR_PAIRS)
-        above += sums(seat, trust * pairs.similarity, len(above))
-        below += sums(seat, trust, len(below))
+    for start in range(0, len(pairs.unit), BATCH):
+        rows = slice(start, start + BATCH)
+        unit, first, second, similarity = (
+            pairs.unit[rows],
+            pairs.first[rows],
+            pairs.second[rows],
+            pairs.similarity[rows],
+        )
+        _, couple = met.find(first, second)
+        shared, together = met.units[couple], (met.units * met.agreement)[couple]
+        for annotator, colleague in ((first, second), (second, first)):
+            seat = support.find(unit, annotator)
+            trust = (backing[colleague] - together + _PRIOR_PAIRS * team) / (company[colleague] - shared + _PRIOR_PAIRS)
+            above += sums(seat, trust * similarity, len(above))
+            below += sums(seat, trust, len(below))
     return divide(above, below)
 
 

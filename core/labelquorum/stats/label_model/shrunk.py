@@ -8,7 +8,7 @@ import numpy as np
 
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.grouping import divide, sums
-from labelquorum.stats.label_model.confusions import Confusions, anchor, expected_counts, softmax, vote_shares
+from labelquorum.stats.label_model.confusions import Confusions, anchor, columns, expected_counts, softmax, vote_shares
 from labelquorum.stats.label_model.votes import Votes
 
 # Against drift: EM stops early, and each round keeps this much of the plain vote.
@@ -42,14 +42,16 @@ def lean(votes: Votes) -> float:
 
     It is the correlation between two of one annotator's departures from the other votes, and needs no model.
     """
-    size, people = votes.size[votes.unit], votes.annotators + 1
-    stretch = divide(size, size - 1)
-    squared_sums, squares = np.zeros(people), np.zeros(people)
-    for code, shares in enumerate(vote_shares(votes)):
-        departure = ((votes.code == code) - shares[votes.unit]) * stretch
-        squared_sums += sums(votes.annotator, departure, people) ** 2
-        squares += sums(votes.annotator, departure**2, people)
-    shared = divide(squared_sums - squares, sums(votes.annotator, size > 1, people) - 1).sum()
+    tally, cell = votes.counted
+    people, stretch = votes.annotators + 1, divide(tally.size, tally.size - 1)
+    # A departure is (given - share) x stretch for each class, where `given` is 1 for the vote's class and else 0.
+    given = sums(columns(votes, votes.classes), stretch[votes.unit], people * votes.classes).reshape(people, -1).T
+    usual = np.stack([sums(votes.annotator, row[votes.unit], people) for row in vote_shares(votes) * stretch])
+    squared_sums = ((given - usual) ** 2).sum(axis=0)
+    share = tally.count / tally.size[tally.unit]
+    square = (1 - 2 * share + tally.per_unit(share**2)[tally.unit]) * stretch[tally.unit] ** 2
+    squares = sums(votes.annotator, square[cell], people)
+    shared = divide(squared_sums - squares, sums(votes.annotator, tally.pairable[votes.unit], people) - 1).sum()
     return float(shared / squares.sum()) if shared > 0 else 0.0
 
 
