@@ -7,7 +7,7 @@ import numpy as np
 
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.figures import Flag
-from labelquorum.stats.grouping import cross, divide, first_of_each, sums
+from labelquorum.stats.grouping import cross, divide, first_of_each, median, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata, Z
 from labelquorum.stats.normal import normal_point
 from labelquorum.stats.verdicts import Verdicts
@@ -65,8 +65,7 @@ def near_random(skill: Estimates, most: Floats) -> Flags:
     tested = skill.defined & (skill.tasks >= MIN_TASKS)
     if tested.sum() < 3:
         return {}
-    ordered = np.sort(skill.value[tested])  # np.median would import all of numpy.ma
-    team = float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+    team = median(skill.value[tested])
     if team <= _SLIGHT:  # the task is hard for everyone
         return {}
     reach = normal_point(FALSE_ALARMS / int(tested.sum())) / Z

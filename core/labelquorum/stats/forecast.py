@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.figures import Forecast, ForecastPoint
-from labelquorum.stats.grouping import sums
+from labelquorum.stats.grouping import median, sums
 from labelquorum.stats.intervals import NO_OVERLAP, ROUNDING
 from labelquorum.stats.tally import Tally
 from labelquorum.stats.verdicts import plain_vote
@@ -53,7 +53,7 @@ def forecast(
         return Forecast(target=target, reason=reason if tally.pairable.any() else NO_OVERLAP)
     if (blind or 0) + (half_blind or 0) > 1:
         return Forecast(target=target, reason="blind_share and half_blind_share add up to more than 1. Lower one.")
-    depth = min(4, int(np.median(seen.size[seen.pairable])))
+    depth = min(4, int(median(seen.size[seen.pairable])))
     crowds = [
         replace(crowd, blind=blind or 0.0) for crowd in _fit(seen, missed, depth, half_blind, blind or 0.0, guesswork)
     ]

@@ -14,7 +14,11 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
         return keys, np.arange(len(keys))
     size = int(keys.max(initial=0)) + 1
     if size > _TABLE_PER_ROW * len(keys):
-        return np.unique(keys, return_inverse=True)
+        # Keys are mostly led by a sorted task or unit, and a stable sort is quick on what is nearly in order.
+        order = np.argsort(keys, kind="stable")
+        ordered, index = keys[order], np.empty(len(keys), np.int64)
+        index[order] = ranks(ordered)
+        return ordered[run_starts(ordered)], index
     seen = np.zeros(size, np.bool_)
     seen[keys] = True
     distinct = np.flatnonzero(seen)
@@ -60,6 +64,12 @@ def maxima(group: Ints, values: Floats, groups: int) -> Floats:
     greatest = np.zeros(groups)
     np.maximum.at(greatest, group, values)
     return greatest
+
+
+def median(values: Floats) -> float:
+    """Of at least one value. `np.median` would import all of `numpy.ma`, which is slow."""
+    ordered = np.sort(values)
+    return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
 def divide(numerator: Floats | Ints | Bools | float, denominator: Floats | Ints) -> Floats:

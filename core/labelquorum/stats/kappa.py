@@ -54,9 +54,9 @@ def cohen_kappa(
     Observed and expected agreement use the same rows. With each row's `label`, chance is taken label by label.
     """
     group = strata.group
-    weight = divide(
-        1.0 if count is None else count, strata.total(np.ones(len(group)) if count is None else count)[group]
-    )
+    weight = divide(1.0, np.bincount(group, count))[group]
+    if count is not None:
+        weight *= count
     part = group if label is None else cross(group, label)[2]
     share = weight if label is None else divide(weight, sums(part, weight)[part])
     owner, code, cell = cross(np.concatenate([part, part]), np.concatenate([first, second]))

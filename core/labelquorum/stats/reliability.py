@@ -17,7 +17,7 @@ _PRIOR_PAIRS = 5  # a colleague counts as average until about so many pairs of v
 def unrankable(support: Support, annotators: int) -> Bools:
     """Marks both of two annotators who met each other and nobody else: their votes cannot say which is better."""
     later = np.flatnonzero(~run_starts(support.unit))  # a chain through each unit's voters links them all
-    first, second = support.annotator[later - 1], support.annotator[later]
+    first, second, _ = cross(support.annotator[later - 1], support.annotator[later])
     one, other, _ = cross(np.concatenate([first, second]), np.concatenate([second, first]))
     one, other = one[one != other], other[one != other]
     colleagues = np.bincount(one, minlength=annotators)

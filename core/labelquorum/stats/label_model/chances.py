@@ -13,6 +13,8 @@ from labelquorum.stats.label_model.weights import cell_chances, cell_support, cl
 _CORRELATION = 0.2
 # Some tasks are ambiguous, and there a class is as likely as its share of the vote, whoever gave it.
 _AMBIGUOUS = 0.4
+# Chances worked out at a time: few enough that the working arrays stay in the processor's cache.
+_BATCH = 30_000
 
 
 class Blend(Struct, frozen=True):
@@ -52,10 +54,17 @@ def posterior(votes: Votes, model: LabelModel) -> Floats:
 def posterior_without_each(votes: Votes, model: LabelModel) -> Floats:
     """(votes, classes): the chance of each class given the unit's other votes. The model has confusions."""
     assert model.confusions is not None
-    scores = model.confusions.scores(votes).take(votes.unit, axis=1) - model.confusions.of_votes(votes)
-    support = class_support(votes, model.weights, len(scores)).take(votes.unit, axis=1)
-    support[votes.code, np.arange(len(votes.code))] -= model.weights[votes.annotator]
-    return _blend(model.blend, scores, support, np.maximum(votes.size - 1, 1)[votes.unit])
+    scores = model.confusions.scores(votes)
+    support, size = class_support(votes, model.weights, len(scores)), np.maximum(votes.size - 1, 1)
+    chances, step = np.empty((len(scores), len(votes.unit))), _BATCH // len(scores)
+    for start in range(0, len(votes.unit), step):
+        rows = slice(start, start + step)
+        unit, annotator, code = votes.unit[rows], votes.annotator[rows], votes.code[rows]
+        other_scores = scores.take(unit, axis=1) - model.confusions.of_votes(annotator, code)
+        other_support = support.take(unit, axis=1)
+        other_support[code, np.arange(len(code))] -= model.weights[annotator]
+        chances[:, rows] = _blend(model.blend, other_scores, other_support, size[unit]).T
+    return chances.T
 
 
 def _blend(blend: Blend | None, scores: Floats, support: Floats, size: Ints) -> Floats:

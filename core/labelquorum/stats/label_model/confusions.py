@@ -26,9 +26,10 @@ class Confusions(Struct, frozen=True):
         column = columns(votes, len(self.prior))
         return np.stack([sums(votes.unit, row.ravel()[column]) for row in self.table]) + self.prior[:, None]
 
-    def of_votes(self, votes: Votes) -> Floats:
+    def of_votes(self, annotator: Ints, code: Ints) -> Floats:
         """(classes, votes): each vote's part of `scores`."""
-        return self.table.reshape(len(self.prior), -1).take(columns(votes, len(self.prior)), axis=1)
+        classes = len(self.prior)
+        return self.table.reshape(classes, -1).take(annotator * classes + code, axis=1)
 
 
 def columns(votes: Votes, classes: int) -> Ints:
