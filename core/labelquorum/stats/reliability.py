@@ -7,7 +7,7 @@ from labelquorum.stats.evidence import Numbers, Pairs
 from labelquorum.stats.figures import Statistic
 from labelquorum.stats.grouping import cross, divide, mean_of_others, run_starts, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata
-from labelquorum.stats.pairing import Couples
+from labelquorum.stats.pairing import BATCH, Couples
 from labelquorum.stats.raw import Support
 
 ALONE = "This annotator shares no task with another."
@@ -17,7 +17,7 @@ _PRIOR_PAIRS = 5  # a colleague counts as average until about so many pairs of v
 def unrankable(support: Support, annotators: int) -> Bools:
     """Marks both of two annotators who met each other and nobody else: their votes cannot say which is better."""
     later = np.flatnonzero(~run_starts(support.unit))  # a chain through each unit's voters links them all
-    first, second = support.annotator[later - 1], support.annotator[later]
+    first, second, _ = cross(support.annotator[later - 1], support.annotator[later])
     one, other, _ = cross(np.concatenate([first, second]), np.concatenate([second, first]))
     one, other = one[one != other], other[one != other]
     colleagues = np.bincount(one, minlength=annotators)
@@ -30,16 +30,24 @@ def weighted_similarity(pairs: Pairs, met: Couples, support: Support) -> Floats:
     """Each vote's similarity to the unit's other votes, weighted by how well their authors agree with third parties."""
     if not len(pairs.unit):
         return np.zeros(0)
-    _, couple = met.find(pairs.first, pairs.second)
     backing, company = sums(support.annotator, support.similarity), sums(support.annotator, support.others)
     team = float(backing.sum() / max(company.sum(), 1))
-    shared, together = met.units[couple], (met.units * met.agreement)[couple]
     above, below = np.zeros((2, len(support.unit)))
-    for annotator, colleague in ((pairs.first, pairs.second), (pairs.second, pairs.first)):
-        seat = support.find(pairs.unit, annotator)
-        trust = (backing[colleague] - together + _PRIOR_PAIRS * team) / (company[colleague] - shared + _PRIOR_PAIRS)
-        above += sums(seat, trust * pairs.similarity, len(above))
-        below += sums(seat, trust, len(below))
+    for start in range(0, len(pairs.unit), BATCH):
+        rows = slice(start, start + BATCH)
+        unit, first, second, similarity = (
+            pairs.unit[rows],
+            pairs.first[rows],
+            pairs.second[rows],
+            pairs.similarity[rows],
+        )
+        _, couple = met.find(first, second)
+        shared, together = met.units[couple], (met.units * met.agreement)[couple]
+        for annotator, colleague in ((first, second), (second, first)):
+            seat = support.find(unit, annotator)
+            trust = (backing[colleague] - together + _PRIOR_PAIRS * team) / (company[colleague] - shared + _PRIOR_PAIRS)
+            above += sums(seat, trust * similarity, len(above))
+            below += sums(seat, trust, len(below))
     return divide(above, below)
 
 
