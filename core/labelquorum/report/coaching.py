@@ -11,6 +11,7 @@ from labelquorum.report.wording import percent, quoted
 from labelquorum.results.ballots import MODEL, UNNAMED
 from labelquorum.stats.figures import AnnotatorFigures, Mistake
 from labelquorum.stats.flags import surprising
+from labelquorum.stats.grouping import median
 
 # Gaps that are worth a conversation: in reliability, and in how often one label is given for another.
 _BEHIND = 0.05
@@ -42,7 +43,7 @@ def _advice(control: ControlReport) -> Iterator[tuple[str, float, str]]:
     """Who, how many more of their votes are wrong than a typical colleague's would be, and what to tell them."""
     rated = {a.name: a.reliability.value for a in control.annotators if a.reliability.value is not None}
     busy = [rated[a.name] for a in control.annotators if a.name in rated and a.tasks >= _ENOUGH_TASKS]
-    typical = float(np.median(busy)) if busy else 0.0
+    typical = median(np.array(busy)) if busy else 0.0
     for own, habit in zip(control.annotators, _habits(control), strict=True):
         gap = max(0.0, typical - rated.get(own.name, typical))
         behind = gap >= _BEHIND and own.tasks >= _ENOUGH_TASKS and (own.reliability.high or 0) < typical

@@ -1,7 +1,7 @@
 """The weighted vote on aligned texts: first on the words, then on their case and the punctuation between them."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import compress, repeat
 
 from msgspec import Struct
 
@@ -14,8 +14,9 @@ _DIGITS = 9
 # Sums further apart than this cannot round to the same value, and rounding is slow.
 _NEAR = 2 * 10.0**-_DIGITS
 
-Column = dict[int, int]
-"""For each voter who has a word in the column, its position in their text."""
+_Word = tuple[int, str, str, str, int]
+"""Its voter, key and spelling, the gap before it, and the column of the voter's word before it or else _START."""
+_START = -1
 
 
 class Outcome(Struct, frozen=True, gc=False):
@@ -30,40 +31,47 @@ class Outcome(Struct, frozen=True, gc=False):
 
 def vote(texts: Sequence[Text], places: Sequence[Sequence[int]], weights: Sequence[float], doubt: float) -> Outcome:
     """`places` comes from `align`. `doubt` is the weight of a reading that nobody gave."""
-    columns: list[Column] = [{} for _ in range(max(own[-1] for own in places) + 1)]
-    for voter, own in enumerate(places):
-        for position, place in enumerate(own):
-            columns[place][voter] = position
+    columns: list[list[_Word]] = [[] for _ in range(max(own[-1] for own in places) + 1)]
+    for voter, (text, own) in enumerate(zip(texts, places, strict=True)):
+        for place, word in zip(own, zip(repeat(voter), text.keys, text.words, text.gaps, [_START, *own]), strict=True):
+            columns[place].append(word)
 
-    total = sum(weights)
-    kept: list[tuple[Column, str]] = []
-    errors, tie, differs = 0.0, False, False
-    for column in columns:
-        readings = [texts[voter].keys[position] for voter, position in column.items()]
-        if readings.count(readings[0]) == len(texts):
+    total, everyone = sum(weights), len(texts)
+    keys: list[str] = []
+    pieces: list[str] = []
+    errors, tie, differs, last = 0.0, False, False, _START
+    for place, column in enumerate(columns):
+        voters, readings, spellings, gaps, before = zip(*column, strict=True)
+        if readings.count(readings[0]) == everyone:
             key, error = readings[0], doubt**2 / (total**2 + doubt**2)
         else:
-            support = _tally(zip(readings, column, strict=True), weights)
+            support = _tally(readings, voters, weights)
             counts = list(map(readings.count, support))
-            if len(column) < len(texts):
+            if len(column) < everyone:
                 support[""] = _SILENCE * (total - sum(support.values()))
-                counts.append(len(texts) - len(column))
+                counts.append(everyone - len(column))
             key = _winner(support)
             # Squared shares lie between plain shares and a posterior that takes errors for independent.
             error = 1 - support[key] ** 2 / (sum([weight**2 for weight in support.values()]) + doubt**2)
             counts.sort()
             tie |= counts[-1] == counts[-2]
-            differs |= (readings.count(key) if key else len(texts) - len(column)) < counts[-1]
+            differs |= (readings.count(key) if key else everyone - len(column)) < counts[-1]
         errors += error
         if key:
-            kept.append((column, key))
-    score = max(0.0, 1 - errors / len(kept)) if kept else 0.0
-    return Outcome(_spell(texts, kept, weights), [key for _, key in kept], score, tie, differs)
+            pieces += _gap(gaps, before, last, voters, weights), _choose(spellings, readings, key, voters, weights)
+            keys.append(key)
+            last = place
+    if not keys:
+        return Outcome((), keys, 0.0, tie, differs)
+    ends = [own[-1] for own in places]
+    if last in ends:
+        pieces.append(_choose([text.gaps[-1] for text in texts], ends, last, range(everyone), weights))
+    return Outcome(tuple("".join(pieces).split(ENTRY_BREAK)), keys, max(0.0, 1 - errors / len(keys)), tie, differs)
 
 
-def _tally(votes: Iterable[tuple[str, int]], weights: Sequence[float]) -> dict[str, float]:
+def _tally(forms: Iterable[str], voters: Iterable[int], weights: Sequence[float]) -> dict[str, float]:
     support: dict[str, float] = {}
-    for form, voter in votes:
+    for form, voter in zip(forms, voters, strict=True):
         support[form] = support.get(form, 0.0) + weights[voter]
     return support
 
@@ -77,26 +85,24 @@ def _winner(support: dict[str, float]) -> str:
     return min(near, key=lambda form: (-round(support[form], _DIGITS), -len(form), form))
 
 
-def _choose(votes: Sequence[tuple[str, int]], weights: Sequence[float]) -> str:
-    """Most spellings are unanimous, and need no weighing."""
-    return votes[0][0] if len(dict(votes)) == 1 else _winner(_tally(votes, weights))
+def _choose(
+    forms: Sequence[str], marks: Sequence[object], wanted: object, voters: Sequence[int], weights: Sequence[float]
+) -> str:
+    """The winner among the forms that have the wanted mark. Most are unanimous, and need no weighing."""
+    first = forms[marks.index(wanted)]
+    if forms.count(first) == len(forms):
+        return first
+    counted = [mark == wanted for mark in marks]
+    if len({*compress(forms, counted)}) == 1:
+        return first
+    return _winner(_tally(compress(forms, counted), compress(voters, counted), weights))
 
 
-def _spell(texts: Sequence[Text], kept: Sequence[tuple[Column, str]], weights: Sequence[float]) -> Entries:
-    if not kept:
-        return ()
-    opening = [(texts[voter].gaps[0], voter) for voter, position in kept[0][0].items() if position == 0]
-    closing = [(texts[v].gaps[-1], v) for v, position in kept[-1][0].items() if position + 1 == len(texts[v].words)]
-    gaps = [opening, *(_gaps_between(texts, left, right) for (left, _), (right, _) in pairwise(kept))]
-    pieces: list[str] = []
-    for gap, (column, key) in zip(gaps, kept, strict=True):
-        forms = [(texts[v].words[position], v) for v, position in column.items() if texts[v].keys[position] == key]
-        pieces += [_choose(gap, weights) if gap else " " if pieces else "", _choose(forms, weights)]
-    pieces.append(_choose(closing, weights) if closing else "")
-    return tuple("".join(pieces).split(ENTRY_BREAK))
-
-
-def _gaps_between(texts: Sequence[Text], left: Column, right: Column) -> list[tuple[str, int]]:
-    """What those with both words side by side put between them or, if there are none, before the second."""
-    adjacent = [(texts[v].gaps[position], v) for v, position in right.items() if left.get(v) == position - 1]
-    return adjacent or [(texts[v].gaps[position], v) for v, position in right.items() if position]
+def _gap(gaps: Sequence[str], before: Sequence[int], last: int, voters: Sequence[int], weights: Sequence[float]) -> str:
+    """What those with the last word and this one side by side put between them or, if there are none, before this."""
+    if last in before:
+        return _choose(gaps, before, last, voters, weights)
+    if last == _START:
+        return ""
+    follows = [place != _START for place in before]
+    return _choose(gaps, follows, True, voters, weights) if any(follows) else " "
