@@ -21,6 +21,7 @@ NO_VALUE = "The cell stands for a missing value; list it in the labeling config 
 # Rows with the same answers share one set of results; this many are remembered.
 _DISTINCT_ANSWERS = 1_024
 _WHOLE = re.compile(r"(0|[1-9][0-9]{0,14})(?:[.,]0+)?")
+_WIDE_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}  # as East Asian keyboards type them
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")
 _DECIMAL_COMMA = re.compile(r"\s*-?[\d.]+,\d+\s*")
 _POINT_OR_THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2}\.\d{3}\s*")
@@ -184,7 +185,7 @@ class _Reader:
 def _name(cell: Cell) -> int | str:
     """A task, annotation or annotator. A spreadsheet may turn 7 into 7.0."""
     text = text_of(cell).strip()
-    if whole := _WHOLE.fullmatch(text):
+    if whole := _WHOLE.fullmatch(text.translate(_WIDE_DIGITS)):
         return int(whole[1])
     if _ROUNDED.fullmatch(text):
         raise InputError(

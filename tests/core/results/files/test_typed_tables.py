@@ -33,6 +33,11 @@ def test_grouped_digits_are_read_where_they_mean_one_thing(text, number):
     assert number_of(text, ",") == number
 
 
+def test_an_id_in_full_width_digits_names_the_same_task(tmp_path):
+    outcome = labelquorum.analyze(save(tmp_path / "a.csv", "task,annotator,label\n12,a,Cat\n\uff11\uff12,b,Cat\n"))
+    assert [task["id"] for task in outcome.consensus] == [12]
+
+
 def test_a_point_that_may_separate_thousands_is_refused_beside_a_decimal_comma(tmp_path):
     with pytest.raises(InputError, match=r"line 3.*'1\.250' may separate thousands"):
         labelquorum.analyze(save(tmp_path / "a.csv", "task;annotator;label\n1;a;2,5\n2;a;1.250\n"))
