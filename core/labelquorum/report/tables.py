@@ -169,6 +169,7 @@ def _pairs(analysis: Analysis, report: Report) -> Rows:
             )
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _rounded(value: float | None) -> float | None:
     return None if value is None else round(value, _DECIMALS)
 

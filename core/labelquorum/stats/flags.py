@@ -3,13 +3,14 @@
 Every flag needs a large effect, enough tasks, and a test that allows for the number of annotators who were tested.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.figures import Flag
 from labelquorum.stats.grouping import cross, divide, first_of_each, median, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata, Z
-from labelquorum.stats.normal import normal_point
 from labelquorum.stats.verdicts import Verdicts
 
 Flags = dict[int, Flag]
@@ -68,7 +69,7 @@ def near_random(skill: Estimates, most: Floats) -> Flags:
     team = median(skill.value[tested])
     if team <= _SLIGHT:  # the task is hard for everyone
         return {}
-    reach = normal_point(FALSE_ALARMS / int(tested.sum())) / Z
+    reach = NormalDist().inv_cdf(1 - FALSE_ALARMS / tested.sum()) / Z
     at_best = skill.value + reach * np.maximum((skill.high - skill.low) / 2, 1 / np.sqrt(np.maximum(skill.tasks, 1)))
     flagged = tested & (skill.value < min(_SLIGHT, team / 3) * most) & (at_best < team)
     return {

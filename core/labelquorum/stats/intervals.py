@@ -7,6 +7,7 @@ of the squared influence of each task on the figure.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,9 @@ import numpy as np
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.figures import Statistic
 from labelquorum.stats.grouping import cross, divide, ranks, sums
-from labelquorum.stats.normal import normal_cdf, normal_point
 
 TAIL = 0.025
-Z = normal_point(TAIL)
+Z = NormalDist().inv_cdf(1 - TAIL)
 NO_OVERLAP = "No task has two votes."
 ROUNDING = 1e-12
 """Sums of shares that differ by less are equal."""
@@ -163,7 +163,7 @@ def coefficient(observed: Floats, expected: Floats, tasks: int, full_distance: f
     if observed[0] <= ROUNDING * expected[0]:
         return Statistic(1.0, max(-1.0, float(1 - unseen_share(count)[0] * full_distance / expected[0])), 1.0, tasks)
     # Few tasks give too narrow percentiles, so they are taken further out (Hesterberg 2015).
-    tail = normal_cdf(-float(student(count)[0]) * (tasks / max(tasks - 1, 1)) ** 0.5)
+    tail = NormalDist().cdf(-float(student(count)[0]) * (tasks / max(tasks - 1, 1)) ** 0.5)
     values.sort()
     skipped = int(tail * len(values))
     low, high = float(values[skipped]), float(values[-1 - skipped])

@@ -35,18 +35,13 @@ def weighted_similarity(pairs: Pairs, met: Couples, support: Support) -> Floats:
     above, below = np.zeros((2, len(support.unit)))
     for start in range(0, len(pairs.unit), BATCH):
         rows = slice(start, start + BATCH)
-        unit, first, second, similarity = (
-            pairs.unit[rows],
-            pairs.first[rows],
-            pairs.second[rows],
-            pairs.similarity[rows],
-        )
+        unit, first, second = pairs.unit[rows], pairs.first[rows], pairs.second[rows]
         _, couple = met.find(first, second)
         shared, together = met.units[couple], (met.units * met.agreement)[couple]
         for annotator, colleague in ((first, second), (second, first)):
             seat = support.find(unit, annotator)
             trust = (backing[colleague] - together + _PRIOR_PAIRS * team) / (company[colleague] - shared + _PRIOR_PAIRS)
-            above += sums(seat, trust * similarity, len(above))
+            above += sums(seat, trust * pairs.similarity[rows], len(above))
             below += sums(seat, trust, len(below))
     return divide(above, below)
 

@@ -6,13 +6,13 @@ with the most votes wins. One rival is the talk's case.
 
 import math
 from functools import lru_cache
+from statistics import NormalDist
 
 import numpy as np
 from msgspec import Struct
 
 from labelquorum.stats.arrays import Floats
 from labelquorum.stats.grouping import sums
-from labelquorum.stats.normal import normal_cdf
 
 MAX_VOTERS = 99  # no project pays for more, and 99! still fits a float
 MAX_RIVALS = 12  # wrong votes then hardly ever meet, and more rivals change nothing that matters
@@ -54,7 +54,7 @@ class Crowd(Struct, frozen=True, kw_only=True):
     def normal(self, voters: int) -> float:
         """The talk's Phi(sqrt(n) (p - 1/2) / sqrt(pq)); with more rivals, the chance of beating each in turn."""
         variance = self.accuracy + (1 - self.accuracy) / self.rivals - self.margin**2
-        beats_one = normal_cdf(self.margin * math.sqrt(voters / variance)) if variance > 0 else self.accuracy
+        beats_one = NormalDist().cdf(self.margin * math.sqrt(voters / variance)) if variance > 0 else self.accuracy
         return self.overall(beats_one**self.rivals)
 
 
