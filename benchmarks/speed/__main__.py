@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-GROUPS = ("masks", "shapes", "labels", "kinds", "synced", "scale", "memory", "service")
+GROUPS = ("masks", "shapes", "labels", "kinds", "synced", "files", "scale", "memory", "service")
 
 
 def main() -> None:
