@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from labelquorum.errors import LabelquorumError
+from labelquorum.pipeline.steps import Pipeline
 from labelquorum.settings import Reopen, Settings
 from labelquorum_backend.demo import projects, samples
 from labelquorum_backend.demo.processes import LOOPBACK, free_port
@@ -62,6 +63,18 @@ def test_regions_are_published_once_even_if_the_cache_is_lost(studio, env, sampl
     assert sync_once(env, project).writes.created == len(studio.predictions(project)) > 0
     cache_file(env.data_dir, project).unlink()
     assert sync_once(env, project).writes == Writes()
+
+
+def test_a_new_release_reads_no_old_summary_and_rewrites_nothing(env, new_project, monkeypatch):
+    project, _ = new_project(*ROWS)
+    pack, unpack = Pipeline.pack_summary, Pipeline.unpack_summary
+    with monkeypatch.context() as earlier:
+        earlier.setattr("labelquorum_worker.sync.code_version", lambda: "a release that packed them backwards")
+        earlier.setattr(Pipeline, "pack_summary", lambda self, summary: pack(self, summary)[::-1])
+        earlier.setattr(Pipeline, "unpack_summary", lambda self, packed: unpack(self, packed[::-1]))
+        assert sync_once(env, project).writes.created == 3
+    assert sync_once(env, project).writes == Writes()
+    assert len(analysis_of(env, project).summaries) == len(ROWS)
 
 
 def test_results_that_the_bulk_import_drops_are_written_singly(studio, env, new_project):
