@@ -106,6 +106,14 @@ def test_what_was_written_is_not_written_again(name):
     assert [(one.plan, one.problem) for one in decide(spec, *held)] == [(None, None)] * len(tasks)
 
 
+@pytest.mark.parametrize("name", ["choice", "multiple choice", "rating", "number", "text", "boxes", "audio spans"])
+def test_a_refit_after_a_few_more_tasks_rewrites_few_answers(name):
+    spec, tasks = spec_of(CASES[name].config), CASES[name].tasks(105)
+    plans = {one.task: one.plan for one in decide(spec, *tasks[:100])}
+    held = [one | {"predictions": [json.loads(plans[one["id"]].write) | {"id": 1}]} for one in tasks[:100]]
+    assert sum(one.plan is not None for one in decide(spec, *held, *tasks[100:])[:100]) < 25
+
+
 def test_a_changed_byte_in_the_cache_is_noticed(tmp_path):
     with open_cache(tmp_path, 1) as cache:
         cache.put(compare(spec_of(), [task("Cat Cat Dog")]))

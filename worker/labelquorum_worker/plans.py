@@ -91,7 +91,7 @@ def plan(
         doubtful = merged.verdict.score < spec.settings.review_below
         result = _marked(merged.result) if doubtful and summary.review is None else merged.result
         body = _Body(summary.id, spec.version, merged.verdict.score, result)
-        change = _change(pipeline, kept, body, summary.data) if kept else Urgency.ANSWER
+        change = _change(pipeline, kept, body, summary) if kept else Urgency.ANSWER
         write = None if change is None else msgspec.json.encode(body)
         reopen = _reopening(summary, merged, spec.settings)
     if not (write or withdraw or reopen or columns is not None):
@@ -127,11 +127,11 @@ def _note(result: Result) -> tuple[str, ...]:
         return ()
 
 
-def _change(pipeline: Pipeline, kept: Held, new: _Body, data: bytes) -> Urgency | None:
+def _change(pipeline: Pipeline, kept: Held, new: _Body, summary: TaskSummary) -> Urgency | None:
     old = msgspec.json.decode(kept.prediction, type=Prediction)
     if [(r.from_name, r.value) for r in old.result] != [(r.from_name, r.value) for r in new.result]:
         try:
-            if not pipeline.same_answer(old.result, new.result, data):
+            if not pipeline.same_answer(old.result, new.result, summary):
                 return Urgency.ANSWER
         except InputError:  # somebody edited our prediction into something unreadable
             return Urgency.ANSWER

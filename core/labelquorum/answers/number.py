@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import chain
+from statistics import median
 
 import msgspec
 import numpy as np
@@ -15,7 +16,7 @@ from labelquorum.limits import MAX_NUMBER
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 from labelquorum.settings import Settings
-from labelquorum.stats.arrays import Floats
+from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.evidence import Evidence, Numbers
 from labelquorum.stats.grouping import divide, pairs_within, sums
 from labelquorum.stats.number_model import NumberModel, fit_numbers, merge_numbers
@@ -31,6 +32,10 @@ _MEAN_ERROR = math.sqrt(2 / math.pi)
 _DEVIATIONS = 2
 # Digits kept of a mean: more than anyone types, and fewer than the order of a sum can change.
 _DIGITS = 9
+# And it has at most this many decimals more than the finest of its votes.
+_MORE_DECIMALS = 2
+# Every refit moves a mean a little. Under this share of its usual distance from the votes, that is no new answer.
+_NUDGE = 0.1
 # The score of a vote that nothing can be compared with.
 _UNCHECKED = 0.5
 # Bytes of an unreadable value that are shown: enough to find it.
@@ -90,10 +95,13 @@ class NumberKind(Kind[float, Values, Measurers]):
         doubt = np.maximum(_MEAN_ERROR * error, 2 * nearest_vote)
         score = np.where(scale > 0, 1 - divide(doubt, scale), agreement).clip(0, 1)
         score[(pairs == 0) & (error == 0)] = _UNCHECKED
+        decimals = np.zeros(len(items), np.int64)
+        np.maximum.at(decimals, unit, _decimals(value) + _MORE_DECIMALS)
         merged = []
-        for item, number, sure, alike in zip(items, mean.tolist(), score.tolist(), agreement.tolist(), strict=True):
+        rows = zip(items, mean.tolist(), decimals.tolist(), score.tolist(), agreement.tolist(), strict=True)
+        for item, number, places, sure, alike in rows:
             votes = item.summary
-            written = self._rounded(number, votes)
+            written = self._rounded(number, places, votes)
             nearest = min(abs(vote - written) for vote in votes)
             supporters = tuple([voter for voter, vote in enumerate(votes) if abs(vote - written) == nearest])
             part = Part({"number": int(written) if _is_whole(written) else written}, supporters)
@@ -102,6 +110,17 @@ class NumberKind(Kind[float, Values, Measurers]):
 
     def similarity(self, first: float, second: float) -> float:
         return float(self._similarities(np.array([first]), np.array([second]))[0])
+
+    def barely_moved(self, old: Result, new: Result, summaries: Sequence[Values]) -> bool:
+        try:
+            before, now = _parse(old), _parse(new)
+        except MalformedResultError:
+            return False
+        if before is None or now is None:
+            return False
+        # With several objects or images, the votes that lie nearest are the strictest.
+        distance = min((median(abs(vote - now) for vote in votes) for votes in summaries), default=0)
+        return abs(now - before) < _NUDGE * distance
 
     def evidence(self, items: Sequence[NumberItem], model: Measurers) -> Evidence:
         annotators, value = voters_of(items), _values(items)
@@ -122,12 +141,14 @@ class NumberKind(Kind[float, Values, Measurers]):
         scale = np.full(len(first), self._range) if self._range else np.maximum(np.abs(first), np.abs(second))
         return (1 - divide(np.abs(first - second), scale)).clip(0, 1)
 
-    def _rounded(self, number: float, votes: Values) -> float:
+    def _rounded(self, number: float, decimals: int, votes: Values) -> float:
         """On the config's steps, and never outside the votes."""
         number = _significant(number)
         if self._step and self._step > 0:
             start = self._low or 0
             number = _significant(start + round((number - start) / self._step, 0) * self._step)
+        else:
+            number = round(number, decimals)
         return min(max(number, min(votes)), max(votes))
 
 
@@ -154,6 +175,14 @@ def _attribute(control: Control, name: str) -> float | None:
 
 def _values(items: Sequence[NumberItem]) -> Floats:
     return np.fromiter(chain.from_iterable([item.summary for item in items]), np.float64)
+
+
+def _decimals(value: Floats) -> Ints:
+    """How many each number was typed with. Past nine, more than any float has."""
+    decimals = np.full(len(value), 400)
+    for places in range(_DIGITS, -1, -1):
+        decimals[value.round(places) == value] = places
+    return decimals
 
 
 def _significant(number: float) -> float:

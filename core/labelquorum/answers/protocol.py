@@ -214,6 +214,10 @@ class Kind(ABC, Generic[Answer, Summary, Model]):
     def similarity(self, first: Answer, second: Answer) -> float:
         """From 0 to 1, and 1 for equal answers."""
 
+    def barely_moved(self, old: Result, new: Result, summaries: Sequence[Summary]) -> bool:
+        """Whether two values that differ are one answer to a reader, beside the task's votes on this control."""
+        return False
+
     @abstractmethod
     def evidence(self, items: Sequence[Item[Answer, Summary]], model: Model) -> Evidence:
         """The votes as the arrays that the statistics take. There is at least one item."""

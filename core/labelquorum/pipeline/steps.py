@@ -67,27 +67,34 @@ class Pipeline:
         own = [r for r in self.form.route(results, scene).get(name, ()) if (r.item_index or 0) == (image or 0)]
         return self.form.questions[name].kind.read(own, scene)
 
-    def same_answer(self, first: Sequence[Result], second: Sequence[Result], data: bytes) -> bool:
-        """Whether two result lists differ by no more than small shifts of a shape. Notes and scores do not count."""
-        if list(map(self._said, first)) != list(map(self._said, second)):
+    def same_answer(self, first: Sequence[Result], second: Sequence[Result], task: TaskSummary) -> bool:
+        """Whether two result lists differ by no more than small shifts of a shape or a mean. Notes do not count."""
+        if len(first) != len(second) or not all(self._alike(*pair, task) for pair in zip(first, second, strict=True)):
             return False
         for name, image in {(r.from_name, r.item_index) for r in first if r.from_name in self.form.regions}:
-            one, other = (self.answer(name, results, image, data) for results in (first, second))
+            one, other = (self.answer(name, results, image, task.data) for results in (first, second))
             if one is None or other is None or self.form.regions[name].similarity(one, other) < _SAME_ANSWER:
                 return False
         return True
 
-    def _said(self, result: Result) -> tuple[object, ...]:
-        """All of a result but its geometry, of which labels and perRegion answers carry a copy."""
+    def _alike(self, old: Result, new: Result, task: TaskSummary) -> bool:
+        if _subject(old) != _subject(new):
+            return False
+        if self._said(old) == self._said(new):
+            return True
+        question = self.form.questions.get(new.from_name)
+        summaries = [item.summary for item in task.items.get(new.from_name, ())]
+        return question is not None and question.kind.barely_moved(old, new, summaries)
+
+    def _said(self, result: Result) -> object:
+        """A result's value but for its geometry, of which labels and perRegion answers carry a copy."""
         try:
             fields = msgspec.json.decode(result.value, type=dict[str, Raw])
         except (msgspec.DecodeError, UnicodeError):
-            return (bytes(result.value),)
+            return bytes(result.value)
         if result.from_name in self.form.regions or result.from_name not in self.form.direct:
             fields = {key: entry for key, entry in fields.items() if key in (result.type, "text")}
-        value = {key: msgspec.json.decode(entry) for key, entry in fields.items()}
-        relation = result.from_id, result.to_id, result.direction, result.labels or ()
-        return result.from_name, result.type, result.item_index, relation, value
+        return {key: msgspec.json.decode(entry) for key, entry in fields.items()}
 
     def pack_summary(self, summary: TaskSummary) -> bytes:
         return pack(summary)
@@ -120,6 +127,12 @@ class Pipeline:
 def items_of(name: str, summaries: Iterable[TaskSummary]) -> list[AnyItem]:
     """One question's items, in the order of task ids whatever the order of the input."""
     return [item for summary in sorted(summaries, key=attrgetter("id")) for item in summary.items.get(name, ())]
+
+
+def _subject(result: Result) -> tuple[object, ...]:
+    """What a result speaks of, and all that a relation says."""
+    relation = result.from_id, result.to_id, result.direction, result.labels or ()
+    return result.from_name, result.type, result.item_index, relation
 
 
 def _record(types: Mapping[str, Any]) -> type:

@@ -76,7 +76,7 @@ def reviews(analysis: Analysis) -> Reviews:
         kept = max(ballots, key=lambda ballot: ballot.time or "").kept_prefill or (
             merged is not None
             and analysis.pipeline.same_answer(
-                msgspec.json.decode(task.review, type=tuple[Result, ...]), merged.result, task.data
+                msgspec.json.decode(task.review, type=tuple[Result, ...]), merged.result, task
             )
         )
         accepted.append(("", task.id, kept))

@@ -4,7 +4,7 @@ import pytest
 
 from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL
 from labelquorum.pipeline.steps import items_of
-from tests.support.pipeline import analysis_of, as_json, task_with
+from tests.support.pipeline import analysis_of, as_json, as_results, task_with
 from tests.support.simulated import CASES, CHOICES, TREE, result, view
 
 
@@ -130,6 +130,30 @@ def test_relations_labels_are_not_unknown():
 )
 def test_a_mean_lands_on_the_configs_steps(attributes, expected):
     assert answer(run(config("Number", attributes), "number", 1, 2, 2, "2")) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("votes", "expected"), [((3, 4, 4), 3.67), ((0.25, 0.3, 0.3), 0.2833), ((1e-12, 2e-12, 2e-12), 1.66666667e-12)]
+)
+def test_a_mean_has_two_decimals_more_than_its_votes(votes, expected):
+    assert answer(run(config("Number"), "number", *votes)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("votes", "old", "same"),
+    [
+        ((3, 4, 4), 3.66, True),
+        ((3, 4, 4), 3.6, False),
+        ((3, 4, 4), "many", False),
+        ((3, 4, 4), None, False),
+        ((2024, 2024, 2024), 2023, False),
+        ((4, 4, 5000), 5, False),
+    ],
+)
+def test_a_number_has_moved_if_that_shows_beside_its_votes(votes, old, same):
+    analysis = run(config("Number"), "number", *votes)
+    before = as_results([result("number", {"number": old})])
+    assert analysis.pipeline.same_answer(before, analysis.merged[1].result, analysis.summaries[0]) == same
 
 
 def test_zero_is_a_number():

@@ -106,9 +106,9 @@ def test_a_fit_that_knows_nobody_still_merges(case):
 
 def test_the_consensus_reads_back_as_the_same_answer(case):
     analysis = analysis_of(case.config, case.tasks(6))
-    data, results = analysis.summaries[0].data, [merged.result for merged in analysis.merged.values()]
-    assert analysis.pipeline.same_answer(results[0], as_results(as_json(results[0])), data)
-    assert not all(analysis.pipeline.same_answer(results[0], other, data) for other in results[1:])
+    task, results = analysis.summaries[0], [merged.result for merged in analysis.merged.values()]
+    assert analysis.pipeline.same_answer(results[0], as_results(as_json(results[0])), task)
+    assert not all(analysis.pipeline.same_answer(results[0], other, task) for other in results[1:])
 
 
 def test_every_kind_has_agreement_bounds_and_reliability(case):

@@ -82,7 +82,8 @@ def test_one_changed_label_among_many_regions_is_another_answer_and_a_nudge_is_n
         given = enumerate(zip(values, labels, strict=True))
         return as_results([result("rectanglelabels", v | {"rectanglelabels": [name]}, n) for n, (v, name) in given])
 
-    pipeline = analysis_of(CASES["boxes"].config, []).pipeline
-    assert pipeline.same_answer(boxes(), boxes(nudge=0.01), b"{}")
-    assert not pipeline.same_answer(boxes(), boxes(nudge=2), b"{}")
-    assert not pipeline.same_answer(boxes(), boxes("Dog"), b"{}")
+    analysis = analysis_of(CASES["boxes"].config, [task_with()])
+    pipeline, task = analysis.pipeline, analysis.summaries[0]
+    assert pipeline.same_answer(boxes(), boxes(nudge=0.01), task)
+    assert not pipeline.same_answer(boxes(), boxes(nudge=2), task)
+    assert not pipeline.same_answer(boxes(), boxes("Dog"), task)
