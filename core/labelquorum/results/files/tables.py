@@ -17,6 +17,7 @@ from labelquorum.results.files.sources import Held
 from labelquorum.results.model import Annotation, LeftOut, Result, Task
 
 NO_VALUE = "The cell stands for a missing value; list it in the labeling config if it is a label"
+NO_VOTE = "The row has neither an annotator nor an answer, and was taken for a note"
 
 # Rows with the same answers share one set of results; this many are remembered.
 _DISTINCT_ANSWERS = 1_024
@@ -73,6 +74,9 @@ class _Reader:
             self._table.left_out.append(LeftOut(UNREADABLE_ROW, f"{self._table.where(number)}: it names no task"))
             return
         if not layout.exported:
+            if isinstance(task, str) and not (answers or data or layout.annotator in row):
+                self._table.left_out.append(LeftOut(NO_VOTE, f"{self._table.where(number)}: {task[:40]}"))
+                return
             shared = self._shared.setdefault(task, set(data))
             if differing := shared.symmetric_difference(data):
                 self._varying.update(name for name, _ in differing)

@@ -80,3 +80,10 @@ def test_a_word_in_place_of_a_number_is_quoted():
     rows = [{"task": 1, "annotator": "a", "label": "about 3"}]
     [omission] = labelquorum.analyze(rows, config=CASES["number"].config).report.left_out
     assert omission.examples == ('Task 1: a: c: {"number":"about 3"} holds no number',)
+
+
+def test_a_row_of_units_or_a_footer_is_no_task(tmp_path):
+    table = "task,annotator,label,lead_time\n-,,,s\n1,a,Cat,3\n1,b,Cat,4\n2,,,\nx,a,,\nExported on Monday\n"
+    report = labelquorum.analyze(save(tmp_path / "a.csv", table)).report
+    assert report.counts.tasks == 3
+    assert [left.examples for left in report.left_out] == [("a.csv, line 2: -", "a.csv, line 7: Exported on Monday")]
