@@ -7,9 +7,11 @@ import pytest
 
 from labelquorum.errors import LabelquorumError
 from labelquorum.settings import Settings
+from labelquorum_worker.commands import sync_once
 from labelquorum_worker.connection import connect, disconnect
 from tests.support.convergence import answers, converges, ours, prefill, users_work
 from tests.support.label_studio import choice, eventually
+from tests.support.proxy import Fault
 
 pytestmark = pytest.mark.live
 
@@ -65,6 +67,23 @@ def test_prelabels_fill_the_form_only_after_enough_votes(studio, local, new_proj
     connect(local.env, project, settings=Settings())
     assert prefill(studio, project) == []
     eventually(lambda: ours(studio.tasks(project)[task]) == [])
+
+
+def test_the_live_report_shows_what_a_sync_beside_the_backend_has_read(studio, local, new_project):
+    project, _ = new_project("Cat Cat Cat", "Dog Dog Cat")
+    connect(local.env, project)
+    local.backend.settled(project, 2)
+
+    def tasks_in_report():
+        return local.backend.api.get(f"/api/projects/{project}/report").json()["counts"]["tasks"]
+
+    assert tasks_in_report() == 2
+    local.to_backend.faults.append(dropped := Fault(503, 100, "POST", "/webhook"))
+    studio.add_tasks(project, [({"text": "It moves no headline figure"}, {})])
+    sync_once(local.env, project)
+    dropped.times = 0
+    local.backend.api.post("/webhook", json={"action": "ANNOTATION_CREATED", "project": {"id": project}})
+    eventually(lambda: tasks_in_report() == 3)
 
 
 def test_disconnect_leaves_the_project_as_it_was(studio, local, new_project):

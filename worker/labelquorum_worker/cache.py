@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from labelquorum.report.headline import Headline
 from labelquorum_worker.database import Migrations, database, set_aside
@@ -53,6 +53,8 @@ class Marks(Struct, kw_only=True):
     last_surplus: tuple[int, int] = (0, 0)
     changes: int = 0
     """Tasks that changed since the last refit."""
+    changed_at: float = field(default_factory=time.time)
+    """When a task last changed, by our clock, whichever process read it."""
     fitted_at: float | None = None
     fit_seconds: float = 0
     headlines: tuple[Headline, ...] = ()
@@ -135,8 +137,8 @@ class Cache:
     def ids_between(self, after: int, last: int | None) -> list[int]:
         return self._ids("id > ?", after) if last is None else self._ids("id > ? AND id <= ?", after, last)
 
-    def put(self, compared: Sequence[Compared]) -> int:
-        """Returns how many summaries changed. Our own writes change a task, but not its summary."""
+    def put(self, compared: Sequence[Compared]) -> None:
+        """Only summaries count as changes. Our own writes change a task, but not its summary."""
         with self._transaction():
             self._sql.executemany(
                 "INSERT INTO tasks (id, digest, counted, published, held, problem, undecided)"
@@ -156,17 +158,19 @@ class Cache:
                 if self._sql.execute(upsert, (c.task, zlib.crc32(c.summary), c.summary)).rowcount
             ]
             self._sql.execute(f"UPDATE tasks SET undecided = 1 WHERE id {_IN}", (_list(changed),))
-            self.marks.changes += len(changed)
-        return len(changed)
+            self._count_changes(len(changed))
 
-    def remove(self, tasks: Collection[int]) -> int:
+    def remove(self, tasks: Collection[int]) -> None:
         if not tasks:
-            return 0
+            return
         with self._transaction():
             self._sql.execute(f"DELETE FROM summaries WHERE id {_IN}", (_list(tasks),))
-            removed = self._sql.execute(f"DELETE FROM tasks WHERE id {_IN}", (_list(tasks),)).rowcount
-            self.marks.changes += removed
-        return removed
+            self._count_changes(self._sql.execute(f"DELETE FROM tasks WHERE id {_IN}", (_list(tasks),)).rowcount)
+
+    def _count_changes(self, tasks: int) -> None:
+        if tasks:
+            self.marks.changes += tasks
+            self.marks.changed_at = time.time()
 
     def summaries(self) -> list[bytes]:
         return [_checked(*row) for row in self._sql.execute("SELECT checksum, summary FROM summaries ORDER BY id")]

@@ -51,6 +51,7 @@ class Follower(threading.Thread):
         self._hinted_at: float | None = None
         self._next_poll = 0.0
         self._status = Status(project=project, revision=next(_revisions))
+        self._reported: tuple[float, str] | None = None
         self._looks_left = _LOOKS
         self.connected = False
         self.extra_params = ""
@@ -152,8 +153,8 @@ class Follower(threading.Thread):
         before = self._status
         if outcome.writes.total or outcome.writes.failed:
             log.info("Synced: %s", outcome.writes, extra={"project": self._project, "backlog": outcome.backlog})
-        # After a failure, or beside a `sync`, the cache may hold changes that this pass did not read.
-        changed = outcome.changed or force or before.error or outcome.headlines != before.headlines
+        changed = force or self._reported != (outcome.changed_at, outcome.title)
+        self._reported = outcome.changed_at, outcome.title
         self._status = Status(
             project=self._project,
             title=outcome.title,

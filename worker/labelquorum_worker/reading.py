@@ -41,7 +41,6 @@ class Reader:
         self._session, self._cache, self._spec, self._runner = session, cache, spec, runner
         self._gateway, self._project = session.gateway, session.project
         self._progress, self._check = progress, check
-        self.changes = 0
 
     def catch_up(self, poll: bool, force: bool) -> None:
         marks, now = self._cache.marks, self._session.situation.time
@@ -75,7 +74,7 @@ class Reader:
 
         if doubts:
             self._take(pages())
-            self.changes += self._cache.remove(missing)
+            self._cache.remove(missing)
         return bool(doubts)
 
     def _since(self, moment: float) -> None:
@@ -95,11 +94,11 @@ class Reader:
         started = marks.scan_started
 
         def stored(ids: list[int]) -> None:
-            self.changes += cache.remove(set(cache.ids_between(marks.scan_after, ids[-1])).difference(ids))
+            cache.remove(set(cache.ids_between(marks.scan_after, ids[-1])).difference(ids))
             marks.scan_after = ids[-1]
 
         self._take(self._gateway.pages(self._project, after=marks.scan_after), stored)
-        self.changes += cache.remove(cache.ids_between(marks.scan_after, None))
+        cache.remove(cache.ids_between(marks.scan_after, None))
         marks.scan_started, marks.scanned_at, marks.polled_at, marks.read_at = None, started, started, started
         # A difference that is there after two scans in a row is Label Studio's own, and calls for no third.
         surplus = self._surplus()
@@ -127,7 +126,7 @@ class Reader:
 
         for compared in self._runner.map(jobs()):
             self._session.store.add_reviews(self._project, ((c.task, a) for c in compared for a in c.reviews))
-            self.changes += self._cache.put(compared)
+            self._cache.put(compared)
             stored(under_way.popleft())
         if rest := under_way.popleft():
             stored(rest)

@@ -34,8 +34,8 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """Tasks that carry our prediction."""
     backlog: int
     """Tasks that wait for their turn to be merged or written."""
-    changed: bool
-    """Whether a report would differ from the last one."""
+    changed_at: float
+    """While this and the title stay the same, so does the report."""
     writes: Writes
     notices: tuple[str, ...]
     headlines: tuple[Headline, ...]

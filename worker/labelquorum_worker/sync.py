@@ -95,8 +95,7 @@ class _Pass:
 
     def run(self) -> Outcome:
         request, cache, marks = self._request, self._cache, self._cache.marks
-        title = self._session.situation.project.title or f"Project {self._session.project}"
-        renamed, marks.title = marks.title != title, title
+        marks.title = self._session.situation.project.title or f"Project {self._session.project}"
         self._reader.catch_up(request.poll, request.force)
         changed = request.force or marks.changes >= max(1, _REFIT_SHARE * cache.counts().tasks)
         if changed or marks.fitted_at is None or (marks.changes and not request.budgeted):
@@ -109,11 +108,11 @@ class _Pass:
             self._write()
         counts = cache.counts()
         return Outcome(
-            title=title,
+            title=marks.title,
             tasks=counts.tasks,
             published=counts.published,
             backlog=cache.backlog(),
-            changed=renamed or self._reader.changes > 0,
+            changed_at=marks.changed_at,
             writes=self._publisher.writes,
             notices=(*self._session.situation.notices(self._spec.settings), *self._problems()),
             headlines=marks.headlines,
