@@ -13,6 +13,8 @@ _ROUNDS = 3
 # A vote is a slip, such as a misplaced point, if it is this many times further from its unit's median than
 # this share of the votes that miss the median are. For normal errors that is over ten standard deviations.
 _SLIP, _USUAL = 10, 0.75
+# In a small project, as multiples of the largest median. A misplaced point misses by 0.9 of its number, or by 9.
+_NEVER_A_SLIP, _ALWAYS_A_SLIP = 0.5, 5
 
 
 class NumberModel(Struct, frozen=True):
@@ -52,14 +54,18 @@ def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, 
 def merge_numbers(unit: Ints, annotator: Ints, value: Floats, model: NumberModel) -> tuple[Floats, Floats]:
     """Each unit's consensus and its standard error."""
     weight, middle = model.weights[annotator], _median(unit, value)
+    heard = weight
     if model.slip is not None:
         kept = np.abs(value - middle[unit]) <= model.slip
-        weight = weight * (kept | (sums(unit, kept) == 0)[unit])
+        count = sums(unit, kept)
+        # Slips are rare. Where half of the votes look like one, the unit is in doubt.
+        heard = weight * (kept | (2 * count <= np.bincount(unit))[unit])
+        weight = weight * (kept | (count == 0)[unit])
     total = sums(unit, weight)
     # Measured from the median, equal votes give exactly their value.
     mean = middle + sums(unit, weight * (value - middle[unit])) / total
     # The unit's own spread counts beside the team's, which has the weight of one vote.
-    variance = divide(sums(unit, weight * (value - mean[unit]) ** 2) + model.noise**2, sums(unit, weight > 0))
+    variance = divide(sums(unit, heard * (value - mean[unit]) ** 2) + model.noise**2, sums(unit, heard > 0))
     return mean, np.sqrt(variance / total)
 
 
@@ -70,9 +76,9 @@ def _slip(apart: Floats, middle: Floats) -> float | None:
         return _SLIP * float(np.quantile(misses, _USUAL))
     if not len(misses):
         return None
-    # Among few misses a slip may be the usual one, or the only one. Then its size beside the numbers gives it away.
-    usual = float(np.quantile(misses, 0.5, method="lower"))
-    return _SLIP * min(usual, float(np.abs(middle).max()) / 2 or usual)
+    # Among few misses the usual one may be a slip, or tiny by chance. So the size of the numbers bounds it both ways.
+    slip, size = _SLIP * float(np.quantile(misses, 0.5, method="lower")), float(np.abs(middle).max())
+    return min(max(slip, _NEVER_A_SLIP * size), _ALWAYS_A_SLIP * size) if size else slip
 
 
 def _median(unit: Ints, value: Floats) -> Floats:

@@ -38,6 +38,20 @@ def test_a_single_task_loses_a_slip_and_keeps_mere_disagreement(votes, consensus
     assert merged(np.array([votes], float))[0][0] == pytest.approx(consensus)
 
 
+def test_small_projects_lose_no_honest_vote():
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        table = rng.uniform(20, 50, (1 + seed % 5, 1)) + rng.normal(0, 2, (1 + seed % 5, 3))
+        assert merged(table)[0] == pytest.approx(table.mean(axis=1))
+
+
+def test_votes_that_all_lie_far_apart_leave_doubt():
+    table, _ = measure([1, 1, 1])
+    table[0] = -400, 50, 500
+    consensus, doubt = merged(table)[:2]
+    assert (consensus[0], doubt[0] > 100) == (50, True)
+
+
 def test_a_misplaced_point_does_not_move_the_consensus():
     table, truth = measure([1, 1, 1])
     table[0, 0] *= 100
