@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import signal
 import sys
 
 import click
@@ -20,13 +21,20 @@ _COMMANDS = (
 )
 
 
-class _InOrderOfUse(click.Group):
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(128 + signal.SIGINT)  # Click would exit with 1, which is an error here
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """In the order of use, not of the alphabet."""
         with formatter.section("Commands"):
             formatter.write_dl([(name, (one.help or "").splitlines()[0]) for name, one in self.commands.items()])
 
 
-@click.group(cls=_InOrderOfUse, commands=_COMMANDS, context_settings={"show_default": True, "max_content_width": 120})
+@click.group(cls=_Commands, commands=_COMMANDS, context_settings={"show_default": True, "max_content_width": 120})
 @click.version_option(package_name="labelquorum", message="%(version)s", help="Print the version.")
 def app() -> None:
     """Agreement, error bounds and consensus for Label Studio projects."""

@@ -1,9 +1,12 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.commands import LABELQUORUM
 from tests.support.label_studio import CHOICES, choice
 
 
@@ -117,3 +120,16 @@ def test_analyze_imports_nothing_of_the_service(export, tmp_path):
     modules = modules_after("analyze", export, "--out", tmp_path / "out")
     assert "labelquorum.api" in modules
     assert not modules & {"label_studio_sdk", "labelquorum_worker", "fastapi", "pandas", "scipy.stats"}
+
+
+def test_ctrl_c_is_no_error(tmp_path):
+    os.mkfifo(pipe := tmp_path / "export.json")
+    command = [LABELQUORUM, "analyze", pipe, "--out", tmp_path / "out"]
+
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    # The pipe opens once the command reads it.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=as_in_a_terminal) as process, pipe.open("w"):
+        process.send_signal(signal.SIGINT)
+        assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 130)
