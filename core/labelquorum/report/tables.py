@@ -171,7 +171,7 @@ def _pairs(analysis: Analysis, report: Report) -> Rows:
 
 @lru_cache(maxsize=1024, typed=True)
 def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, _DECIMALS)
+    return None if value is None else round(value, _DECIMALS) + 0  # never -0.0
 
 
 def _spread(column: str) -> tuple[str, str, str]:
