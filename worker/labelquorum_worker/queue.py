@@ -10,7 +10,6 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from typing import Any, cast
 
 import msgspec
@@ -24,11 +23,12 @@ from labelquorum.errors import InputError, LabelquorumError
 from labelquorum_worker.environment import Environment, without_login
 from labelquorum_worker.jobs import Job, Reply, perform
 from labelquorum_worker.runner import Runner, in_flight
+from labelquorum_worker.spec import code_version
 
 log = logging.getLogger(__name__)
 
-# Workers of another release never take our jobs.
-QUEUE = f"labelquorum-{version('labelquorum')}"
+# Workers with other code never take our jobs, since the cache would keep their replies as ours.
+QUEUE = f"labelquorum-{code_version()}"
 _JOB_SECONDS = 3_600
 # A running job renews its mark every second. One whose mark has lapsed lost its worker, and is queued again.
 _ALIVE_SECONDS = 8
