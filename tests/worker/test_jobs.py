@@ -37,6 +37,11 @@ def decide(spec, *tasks):
     return over_the_wire(Decide(spec, fit, [Undecided(one.summary, one.held, True) for one in compared]))
 
 
+def with_predictions(spec, tasks):
+    plans = {one.task: one.plan for one in decide(spec, *tasks)}
+    return [one | {"predictions": [json.loads(plans[one["id"]].write) | {"id": 1}]} for one in tasks]
+
+
 def task(votes, overlap=3, predictions=(), number=1):
     annotations = [{"id": n, "completed_by": n, "result": choice(label)} for n, label in enumerate(votes.split(), 1)]
     return {"id": number, "data": {}, "overlap": overlap, "annotations": annotations, "predictions": predictions}
@@ -101,16 +106,14 @@ def test_a_task_that_breaks_the_merge_stops_no_other(monkeypatch):
 @pytest.mark.parametrize("name", CASES)
 def test_what_was_written_is_not_written_again(name):
     spec, tasks = spec_of(CASES[name].config), CASES[name].tasks(4)
-    plans = {one.task: one.plan for one in decide(spec, *tasks)}
-    held = [one | {"predictions": [json.loads(plans[one["id"]].write) | {"id": 1}]} for one in tasks]
+    held = with_predictions(spec, tasks)
     assert [(one.plan, one.problem) for one in decide(spec, *held)] == [(None, None)] * len(tasks)
 
 
 @pytest.mark.parametrize("name", ["choice", "multiple choice", "rating", "number", "text", "boxes", "audio spans"])
 def test_a_refit_after_a_few_more_tasks_rewrites_few_answers(name):
     spec, tasks = spec_of(CASES[name].config), CASES[name].tasks(105)
-    plans = {one.task: one.plan for one in decide(spec, *tasks[:100])}
-    held = [one | {"predictions": [json.loads(plans[one["id"]].write) | {"id": 1}]} for one in tasks[:100]]
+    held = with_predictions(spec, tasks[:100])
     assert sum(one.plan is not None for one in decide(spec, *held, *tasks[100:])[:100]) < 25
 
 
