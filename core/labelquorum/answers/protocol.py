@@ -139,6 +139,8 @@ class Consensus(Struct, frozen=True, gc=False):
     """Mean similarity of the pairs of votes; None with one vote."""
     tie: bool = False
     differs_from_majority: bool = False
+    doubted: bool = False
+    """The task needs review whatever its score: the model overruled a majority, or doubts an answer that must stand."""
 
 
 class Outline(Struct, frozen=True, array_like=True, gc=False):

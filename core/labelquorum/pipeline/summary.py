@@ -44,6 +44,7 @@ class Verdict(Struct, frozen=True, gc=False):
     agreement: float | None
     tie: bool
     differs_from_majority: bool
+    doubted: bool
 
 
 class Merged(Struct, frozen=True, gc=False):

@@ -35,9 +35,8 @@ def assemble(task: int, outcomes: Outcomes, form: Form) -> Merged | None:
         question = form.questions[name]
         counted = []
         for item, consensus in merged:
-            verdict = Verdict(
-                _share(consensus.score), consensus.agreement, consensus.tie, consensus.differs_from_majority
-            )
+            flags = consensus.tie, consensus.differs_from_majority, consensus.doubted
+            verdict = Verdict(_share(consensus.score), consensus.agreement, *flags)
             if not item.anchors:
                 _write_direct(question, item, consensus, verdict, results, regions)
             elif all(anchor in regions for anchor in item.anchors):
@@ -63,6 +62,7 @@ def _overall(each: Sequence[Verdict]) -> Verdict:
         sum(agreements) / len(agreements) if agreements else None,
         any(one.tie for one in each),
         any(one.differs_from_majority for one in each),
+        any(one.doubted for one in each),
     )
 
 

@@ -23,7 +23,7 @@ def needs_review(analysis: Analysis, task: TaskSummary, merged: Merged) -> bool:
     """A task with one vote needs a second vote rather than a review, and a reviewed task has had its review."""
     threshold = analysis.pipeline.settings.review_below
     doubtful = merged.verdict.score < threshold or (task.votes == 2 and _is_deadlocked(merged, threshold))
-    return doubtful and task.review is None and not is_single_vote(merged)
+    return task.review is None and (merged.verdict.doubted or (doubtful and not is_single_vote(merged)))
 
 
 def _is_deadlocked(merged: Merged, threshold: float) -> bool:
