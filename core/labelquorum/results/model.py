@@ -1,6 +1,6 @@
 """Label Studio's JSON as typed values. A result's `value` stays undecoded until its kind of answer reads it."""
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 NOTHING = Raw(b"{}")
 
@@ -31,6 +31,8 @@ class Result(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     image_rotation: float | None = None
     original_length: float | None = None
     item_index: int | None = None
+    parent: str | int | None = field(default=None, name="parentID")
+    """The id of the region that this one is grouped under, such as a joint's box."""
     origin: str | None = None
     score: float | None = None
     meta: Raw = NOTHING

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Raw, Struct
-from msgspec.structs import replace
+from msgspec.structs import FieldInfo, replace
 
 from labelquorum.errors import InputError
 from labelquorum.limits import MAX_TASK_BYTES
@@ -30,7 +30,7 @@ S = TypeVar("S", bound=Struct)
 # A vote means the same without these fields, so a bad one does not cost the vote.
 _TASK_DETAILS = ("overlap", "project", "updated_at")
 _ANNOTATION_DETAILS = ("id", "updated_by", "lead_time", "created_at", "updated_at", "prediction")
-_RESULT_DETAILS = ("origin", "score")
+_RESULT_DETAILS = ("origin", "score", "parentID")
 _NULL = Raw(b"null")
 
 
@@ -111,18 +111,19 @@ def _decoder(shape: Any) -> Callable[[Json], Any]:
 
 
 @cache
-def _shapes(struct: type[Struct]) -> dict[str, Any]:
-    return {field.name: field.type for field in msgspec.structs.fields(struct)}
+def _declared(struct: type[Struct]) -> tuple[FieldInfo, ...]:
+    return msgspec.structs.fields(struct)
 
 
 def _build(struct: type[S], fields: _Fields, details: Collection[str], notes: list[LeftOut]) -> S:
     """Numbers may be spelled as text, and null stands for the default."""
     values = {}
-    for name, shape in _shapes(struct).items():
+    for field in _declared(struct):
+        name = field.encode_name
         if (raw := fields.get(name, _NULL)) == _NULL:
             continue
         try:
-            values[name] = _decoder(shape)(raw)
+            values[field.name] = _decoder(field.type)(raw)
         except (msgspec.DecodeError, UnicodeError) as error:
             if name not in details:
                 raise msgspec.ValidationError(f"{name}: {error}") from None
