@@ -122,16 +122,16 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
         found = decide(votes, model.labels, self._costs(classes), self._scale(classes))
         agreements = votes.counted[0].agreement.tolist()
         values = {code: self._value(classes[code]) for code in set(found.code.tolist())}
-        columns = found.code.tolist(), found.chance.tolist(), found.tie.tolist(), found.differs.tolist()
+        columns = [column.tolist() for column in (found.code, found.chance, found.tie, found.differs, found.doubted)]
         parts: dict[tuple[int, Picks], tuple[Part]] = {}
         merged = []
-        for item, agreement, code, chance, tie, differs in zip(items, agreements, *columns, strict=True):
+        for item, agreement, code, chance, tie, differs, doubted in zip(items, agreements, *columns, strict=True):
             picks = item.summary
             part = parts.get((code, picks))
             if part is None:
                 supporters = tuple([voter for voter, pick in enumerate(picks) if pick == classes[code]])
                 part = parts[code, picks] = (Part(values[code], supporters),)
-            merged.append(Consensus(part, chance, agreement if len(picks) > 1 else None, tie, differs))
+            merged.append(Consensus(part, chance, agreement if len(picks) > 1 else None, tie, differs, doubted))
         return merged
 
     def similarity(self, first: Path, second: Path) -> float:

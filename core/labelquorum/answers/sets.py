@@ -214,7 +214,7 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
         supporters = tuple([voter for voter, answer in enumerate(answers) if answer == chosen])
         parts = (Part({self.control.tag: [self._options.stored(path) for path in chosen]}, supporters),)
         agreement = sum(similarities) / len(similarities) if similarities else None
-        return Consensus(parts if chosen else (), score, agreement, tie, differs)
+        return Consensus(parts if chosen else (), score, agreement, tie, differs, doubted=differs)
 
 
 def _settle(

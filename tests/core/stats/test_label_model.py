@@ -62,9 +62,10 @@ def test_annotators_who_always_give_one_answer_are_outvoted():
     assert accuracy(votes, truth) > accuracy(votes, truth, "majority") + 0.08
 
 
-def test_a_rare_class_needs_more_than_a_narrow_majority():
-    votes, truth = team([0.8] * 10, units=2000, classes=2, shares=[0.95, 0.05])
-    assert accuracy(votes, truth) > accuracy(votes, truth, "majority") + 0.04
+def test_a_majority_is_not_overruled_for_being_rare():
+    votes, _ = team([0.8] * 10, units=2000, classes=2, shares=[0.95, 0.05])
+    rare_majority = votes.code.reshape(-1, 3).sum(axis=1) >= 2
+    assert (consensus(votes).code[rare_majority] == 1).mean() > 0.99
 
 
 def test_lean_tells_favoured_answers_from_mere_errors():

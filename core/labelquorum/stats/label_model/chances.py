@@ -2,6 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.grouping import divide
@@ -34,6 +35,14 @@ class LabelModel(Struct, frozen=True):
     confusions: Confusions | None = None
     blend: Blend | None = None
     """Unset: the confusions stand alone."""
+
+
+def without_frequencies(model: LabelModel) -> LabelModel:
+    """The same annotators in a project whose classes are equally common. The model has confusions."""
+    assert model.confusions is not None
+    even = np.zeros(len(model.confusions.prior))
+    blend = model.blend and replace(model.blend, head_start=even)
+    return replace(model, confusions=replace(model.confusions, prior=even), blend=blend)
 
 
 def voted_chances(votes: Votes, weights: Floats) -> Floats:

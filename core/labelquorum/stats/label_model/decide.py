@@ -8,13 +8,22 @@ from labelquorum.settings import LabelMethod
 from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.evidence import Classes
 from labelquorum.stats.grouping import first_of_each, maxima, ranks, sums
-from labelquorum.stats.label_model.chances import LabelModel, posterior, posterior_without_each, voted_chances
+from labelquorum.stats.label_model.chances import (
+    LabelModel,
+    posterior,
+    posterior_without_each,
+    voted_chances,
+    without_frequencies,
+)
 from labelquorum.stats.label_model.fit import fit_labels
 from labelquorum.stats.label_model.votes import Votes
 from labelquorum.stats.label_model.weights import cell_support
 
 # Sums in another order differ by far less than this many digits.
 _DIGITS = 9
+# An answer that must stand is doubted if another class is this many times as likely. At even odds a reviewer would
+# get every lone vote for a rare class.
+_DOUBT_ODDS = 2
 # Gold is held out in so many parts, each of which costs one more fit.
 _FOLDS = 3
 # A chance for each vote and class takes several arrays of this size. Past it, plain shares judge the annotators.
@@ -30,54 +39,95 @@ class Decisions(Struct, frozen=True):
     """The count of votes, or the model, left two classes level."""
     differs: Bools
     """Another class got more votes."""
+    doubted: Bools
+    """A person should look: another class got more votes, or the model finds another class far likelier."""
+
+
+class _Candidates(Struct, frozen=True):
+    """One entry for each class that the model weighs on each unit."""
+
+    unit: Ints
+    code: Ints
+    chance: Floats
+    count: Floats
+    """The votes for the class."""
+    backing: Floats
+    """The summed reliability of its voters."""
+    merit: Floats
+    """The chance that the class would have if all classes were equally common."""
 
 
 def decide(votes: Votes, model: LabelModel, costs: Floats | None = None, place: Floats | None = None) -> Decisions:
-    """The class with the greatest cost x chance.
+    """Choose each unit's likeliest class among those that the votes allow.
+
+    The votes allow the classes with the most votes. They allow one with fewer votes, but not with none, if its voters
+    outweigh the others before the frequency of the classes is counted. A class with a higher cost than the one so
+    chosen replaces it if its cost x chance is greater.
 
     Ties go to the more reliable voters; then, if the classes have a `place` on a scale, to the one nearest the mean
     vote; then to the lowest code.
     """
     tally, _ = votes.counted
-    unit, code, chance, count, backing = _candidates(votes, model)
-    worth = chance if costs is None else chance * costs[code]
-    best = np.flatnonzero(worth >= maxima(unit, worth, votes.units)[unit] * (1 - 10.0**-_DIGITS))
+    found = _candidates(votes, model)
+    unit = found.unit
+    leads = found.count == tally.top[unit]
+    outweighs = found.merit > maxima(unit, found.merit * leads, votes.units)[unit] * (1 + 10.0**-_DIGITS)
+    chosen, level = _best(votes, found, found.chance, leads | (outweighs & (found.count > 0)), place)
+    if costs is not None:
+        allowed = costs[found.code] > costs[found.code[chosen]][unit]
+        allowed[chosen] = True
+        before = chosen
+        chosen, level_by_cost = _best(votes, found, found.chance * costs[found.code], allowed, place)
+        level = level_by_cost | (level & (chosen == before))
+    worth = found.chance if costs is None else found.chance * costs[found.code]
+    differs = ~leads[chosen]
+    disbelieved = maxima(unit, worth, votes.units) > _DOUBT_ODDS * worth[chosen]
+    split = tally.per_unit(tally.count == tally.top[tally.unit]) > 1
+    return Decisions(found.code[chosen], found.chance[chosen], level | split, differs, differs | disbelieved)
+
+
+def _best(votes: Votes, found: _Candidates, worth: Floats, allowed: Bools, place: Floats | None) -> tuple[Ints, Bools]:
+    """Each unit's allowed candidate of the greatest worth, and whether another was worth as much."""
+    unit, code = found.unit, found.code
+    best = np.flatnonzero(allowed & (worth >= maxima(unit, worth * allowed, votes.units)[unit] * (1 - 10.0**-_DIGITS)))
     level = np.bincount(unit[best]) > 1
     tied = best[level[unit[best]]]
-    keys = [-backing[tied].round(_DIGITS)]
+    keys = [-found.backing[tied].round(_DIGITS)]
     if place is not None:
-        mean = sums(votes.unit, place[votes.code]) / tally.size
+        mean = sums(votes.unit, place[votes.code]) / votes.size
         keys.append(np.abs(place[code[tied]] - mean[unit[tied]]).round(_DIGITS))
     chosen = np.empty(votes.units, np.int64)
     chosen[unit[best]] = best
     chosen[level] = tied[first_of_each(unit[tied], 1, *keys, code[tied])]
-    split = tally.per_unit(tally.count == tally.top[tally.unit]) > 1
-    return Decisions(code[chosen], chance[chosen], level | split, count[chosen] < tally.top)
+    return chosen, level
 
 
-def _candidates(votes: Votes, model: LabelModel) -> tuple[Ints, Ints, Floats, Floats, Floats]:
-    """The classes that can win each unit: the unit, code, chance, votes and the voters' reliability."""
+def _candidates(votes: Votes, model: LabelModel) -> _Candidates:
+    """The classes that got a vote and, where the model has confusions, all the others."""
     tally, _ = votes.counted
     backing = cell_support(votes, model.reliability)
     if model.confusions is None:
-        return tally.unit, tally.code, voted_chances(votes, model.weights), tally.count, backing
+        chance = voted_chances(votes, model.weights)
+        return _Candidates(tally.unit, tally.code, chance, tally.count, backing, chance)
     # A unit with a class that is newer than the model keeps its weighted vote.
     known = tally.per_unit(tally.code >= len(model.confusions.prior)) == 0
     chance = np.empty(len(backing)) if known.all() else voted_chances(votes, model.weights)
-    chances = posterior(votes if known.all() else votes.of_units(known), model)
+    merit, modelled = chance.copy(), votes if known.all() else votes.of_units(known)
+    chances = posterior(modelled, model)
     cells = np.flatnonzero(known[tally.unit])
     at = ranks(tally.unit[cells]), tally.code[cells]
-    chance[cells] = chances[at]
+    chance[cells], merit[cells] = chances[at], posterior(modelled, without_frequencies(model))[at]
     unvoted = np.ones(chances.shape, np.bool_)
     unvoted[at] = False
     row, code = np.nonzero(unvoted)
     none = np.zeros(len(row))
-    return (
+    return _Candidates(
         np.r_[tally.unit, np.flatnonzero(known)[row]],
         np.r_[tally.code, code],
         np.r_[chance, chances[row, code]],
         np.r_[tally.count, none],
         np.r_[backing, none],
+        np.r_[merit, none],
     )
 
 
