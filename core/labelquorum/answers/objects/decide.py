@@ -14,11 +14,18 @@ from labelquorum.answers.protocol import Consensus, Part
 from labelquorum.results.config import Control
 from labelquorum.settings import Settings
 from labelquorum.stats.arrays import Bools, Floats, Ints
-from labelquorum.stats.grouping import divide, sums
+from labelquorum.stats.grouping import divide
 from labelquorum.stats.label_model import decide as labelling
 
 # Keeping an object raises the expected F1 if its chance is over half that F1 (Lipton et al., 2014), here 0.8.
 _KEEP_ABOVE = 0.4
+# People overlook objects more often than they invent them, which two votes cannot show. So an object that exactly
+# half of the voters marked is dropped only if the odds are three to one against it.
+_KEEP_TIE_ABOVE = 0.25
+# A decision is close to a coin flip if the odds for it are under two to one.
+_SURE = 2 / 3
+# Coin flips send a task to review once they are this share of its objects. Among hundreds there is always one.
+_CONTESTED_SHARE = 0.04
 # Annotators share some of their errors, so that more of them help less than independent ones would.
 _SHARED_ERROR = 0.25
 # Sums in another order differ by far less than this many digits.
@@ -49,13 +56,15 @@ class Outcome(Struct, frozen=True, gc=False):
     agreement: float | None
     tie: bool
     differs_from_majority: bool
+    doubted: bool = False
+    """The task needs review: the model doubts an object that must stand, or too much hangs on coin flips."""
 
     def weights_of(self, found: Found) -> list[float]:
         """Of the object's regions."""
         return [self.weights[voter] for voter in found.supporters]
 
     def consensus(self, parts: Sequence[Part]) -> Consensus:
-        return Consensus(tuple(parts), self.score, self.agreement, self.tie, self.differs_from_majority)
+        return Consensus(tuple(parts), self.score, self.agreement, self.tie, self.differs_from_majority, self.doubted)
 
 
 class Judged(Struct, frozen=True):
@@ -67,6 +76,10 @@ class Judged(Struct, frozen=True):
     label_chance: Floats
     tie: Bools
     differs: Bools
+    doubted: Bools
+    """It stands against the model's judgement, or its label against the majority."""
+    contested: Bools
+    """Whether to keep it, or which label to give it, is close to a coin flip."""
     reach: Floats
     """(items,): the share of real objects that anyone would have marked."""
 
@@ -74,17 +87,22 @@ class Judged(Struct, frozen=True):
 def judge(table: Table, model: ObjectModel, control: Control, settings: Settings) -> Judged:
     chance, reach = detect(table, model.detection)
     voters = table.voters[table.item]
-    # A lead could not follow a consensus that drops what everyone marked.
-    kept = (chance.round(_DIGITS) > _KEEP_ABOVE) | (table.support == voters)
-    even = 2 * table.support == voters
-    differs = ~even & (kept != (2 * table.support > voters))
+    most, even = 2 * table.support > voters, 2 * table.support == voters
+    rounded = chance.round(_DIGITS)
+    believed = rounded > np.where(even, _KEEP_TIE_ABOVE, _KEEP_ABOVE)
+    kept = most | believed
+    differs, doubted = kept & ~most & ~even, most & ~believed
+    contested = ~most & (rounded < _SURE) & (believed | (rounded > 1 - _SURE))
     if len(table.classes) == 1 or not len(chance):
-        return Judged(chance, kept, np.zeros(len(chance), np.int64), np.ones(len(chance)), even, differs, reach)
+        code, certain = np.zeros(len(chance), np.int64), np.ones(len(chance))
+        return Judged(chance, kept, code, certain, even, differs, doubted, contested, reach)
     given = settings.costs.get(control.name)
     costs = np.array([max([given.get(n, 1.0) for n in c], default=1.0) for c in table.classes]) if given else None
     named = labelling.decide(table.label_votes(), model.labels, costs)
     tie, differs = even | (kept & named.tie), differs | (kept & named.differs)
-    return Judged(chance, kept, named.code, named.chance, tie, differs, reach)
+    contested |= kept & named.tie & (named.chance.round(_DIGITS) < _SURE)
+    doubted |= kept & named.doubted
+    return Judged(chance, kept, named.code, named.chance, tie, differs, doubted, contested, reach)
 
 
 def decide(
@@ -98,9 +116,10 @@ def decide(
     columns = (column.tolist() for column in (judged.kept, judged.code, scores, agreements))
     objects = zip(*columns, strict=True)
     weights = model.outline[table.ballot_annotator].round(_DIGITS).tolist()
-    flags = (sums(table.item, flag, len(marks)).astype(bool).tolist() for flag in (judged.tie, judged.differs))
+    tied, differing = (table.per_item(flag) > 0 for flag in (judged.tie, judged.differs))
+    flags = (flag.tolist() for flag in (tied, differing, _needs_review(table, judged)))
     outcomes, ballot = [], 0
-    for one, score, tie, differs in zip(marks, _expected_f1(table, judged, scores).tolist(), *flags, strict=True):
+    for one, score, *flagged in zip(marks, _expected_f1(table, judged, scores).tolist(), *flags, strict=True):
         regions: list[list[int]] = [[] for _ in range(one.objects)]
         for region, index in enumerate(one.object.tolist()):
             regions[index].append(region)
@@ -111,9 +130,15 @@ def decide(
             if kept
         ]
         agreement = None if alone else sum(one.agreement.tolist()) / len(one.agreement)
-        outcomes.append(Outcome(found, weights[ballot : ballot + one.voters], score, agreement, tie, differs))
+        outcomes.append(Outcome(found, weights[ballot : ballot + one.voters], score, agreement, *flagged))
         ballot += one.voters
     return outcomes
+
+
+def _needs_review(table: Table, judged: Judged) -> Bools:
+    """(items,): a mean score over many objects would hide these."""
+    contested, at_stake = table.per_item(judged.contested), table.per_item(judged.kept | judged.contested)
+    return (table.per_item(judged.doubted) > 0) | ((contested > 0) & (contested >= _CONTESTED_SHARE * at_stake))
 
 
 def _same_label(table: Table) -> Floats:

@@ -4,6 +4,10 @@ Dawid and Skene's two classes would part easy objects from hard ones, and drop t
 three degrees of visibility, and a voter marks one with log-odds of visibility + keenness, as in a Rasch model. The
 fourth class is the lure: something that is not there, which few people fall for. Each class is a Poisson process of
 which only the marked part is seen.
+
+Only its low odds tell a lure from a real object. So the fit may learn how common lures are and who falls for them, but
+never that the team as a whole does so readily: for a team with no strays, that would turn the lure into a fourth class
+of real objects, namely those that somebody overlooked.
 """
 
 import numpy as np
@@ -37,6 +41,7 @@ def fit_detection(table: Table) -> Detection:
     model = Detection(np.zeros((2, table.annotators + 1)), _USUAL_RATES)
     if not len(table.item):
         return model
+    ballots = np.bincount(table.ballot_annotator, minlength=table.annotators + 1)
     drawn = np.bincount(table.annotator, minlength=table.annotators + 1)
     for _ in range(_ROUNDS):
         chances, seen = _classify(table, model)
@@ -51,7 +56,9 @@ def fit_detection(table: Table) -> Detection:
         usually_seen = seen @ size / size.sum()
         prior = _RATES_PRIOR * _USUAL_RATES / (_USUAL_RATES @ usually_seen)
         rates = marked.sum(axis=1) / usually_seen + prior
-        model = Detection(model.bias + np.clip(slope / (spread + _ANNOTATOR_PRIOR), -1, 1), rates)
+        bias = model.bias + np.clip(slope / (spread + _ANNOTATOR_PRIOR), -1, 1)
+        bias[0, :-1] -= max(0.0, bias[0] @ ballots / ballots.sum())
+        model = Detection(bias, rates)
     return model
 
 

@@ -41,7 +41,12 @@ def fit_objects(items: Items, marks: Sequence[Marks], control: Control, settings
     annotators = voters_of(items)
     table = table_of(items, marks, annotators, tuple((label,) for label in dict.fromkeys(control.labels)))
     labels = fit_labels(table.label_votes(), settings.label_method)
-    return ObjectModel(annotators, table.classes, fit_detection(table), labels, *_outlines(table))
+    # A lone vote cannot show what its voter misses or invents, and many of them would hold the fit where it started.
+    shared = [place for place, one in enumerate(marks) if one.voters > 1]
+    compared = table
+    if len(shared) < len(marks):
+        compared = table_of([items[i] for i in shared], [marks[i] for i in shared], annotators, table.classes)
+    return ObjectModel(annotators, table.classes, fit_detection(compared), labels, *_outlines(table))
 
 
 def _outlines(table: Table) -> tuple[Floats, float]:

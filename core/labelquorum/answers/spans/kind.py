@@ -65,7 +65,7 @@ class SpanKind(ShapeKind[Span]):
             tie = tie or (level and span.axis in ("text", "markup"))
             parts.append(part_of(found, value, None, span.length or None))
         differs = outcome.differs_from_majority or len(chosen) < len(outcome.found)
-        return Consensus(tuple(parts), outcome.score, outcome.agreement, tie, differs)
+        return Consensus(tuple(parts), outcome.score, outcome.agreement, tie, differs, outcome.doubted)
 
     def sketch(self, summary: Drawings[Span]) -> list[Sketch]:
         in_text = all(span.axis == "text" for span in summary.shapes)

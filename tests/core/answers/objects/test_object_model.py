@@ -117,3 +117,34 @@ def test_a_careful_team_with_one_label_gets_a_high_alpha():
     report = build_report(analysis_of(BOXES, [task(number) for number in range(1, 41)]))
     assert report.controls["c"].agreement.krippendorff_alpha.value > 0.9
     assert report.verdict.grade == "good"
+
+
+def test_a_team_with_no_strays_keeps_and_believes_what_two_of_three_marked():
+    analysis = project(recall=[0.98] * 3, stray=[0] * 3, tasks=400)
+    marks = [item.summary.marks for item in items_of("c", analysis.summaries)]
+    support = np.concatenate([np.bincount(one.object) for one in marks])
+    assert (support == 2).sum() > 50
+    assert len(rows(analysis)) >= (support >= 2).sum()
+    assert min(result.score for merged in analysis.merged.values() for result in merged.result) > 0.9
+    assert sum(merged.verdict.doubted for merged in analysis.merged.values()) <= (support == 1).sum()
+
+
+def test_a_lone_voters_objects_stand_and_are_doubted_if_that_voter_marks_strays():
+    analysis = project(recall=[1] * 4, stray=[0, 0, 0, 12])
+    tasks = [{"id": who, "annotations": [{"completed_by": who, "result": [box(5, 50)]}]} for who in (1, 4)]
+    careful, careless = analysis.pipeline.merge(analysis_of(BOXES, tasks).summaries, analysis.fit)
+    assert (len(careful.result), careful.verdict.doubted) == (1, False)
+    assert (len(careless.result), careless.verdict.doubted) == (1, True)
+
+
+@pytest.mark.parametrize("other", [[], [box(50, 50, labels=["Dog"])]], ids=["existence", "label"])
+def test_a_coin_flip_among_many_agreed_objects_is_doubted_though_the_score_is_high(other):
+    agreed = [box(8 * slot, 5, 6) for slot in range(12)]
+    verdict = Vote(BOXES, [*agreed, box(50, 50)], [*agreed, *other]).verdict
+    assert verdict.doubted
+    assert verdict.score > 0.9
+
+
+def test_one_stray_of_three_votes_is_not_doubted():
+    agreed = [box(8 * slot, 5, 6) for slot in range(12)]
+    assert not Vote(BOXES, [*agreed, box(50, 50)], agreed, agreed).verdict.doubted
