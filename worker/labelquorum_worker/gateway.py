@@ -21,7 +21,7 @@ Resource = Literal["projects", "tasks", "predictions", "ml", "webhooks", "dm/vie
 # Label Studio applies this list to annotations and predictions too. It takes under half the time of a full read.
 _TASK_FIELDS = (
     "id,data,overlap,annotations,result,completed_by,updated_by,was_cancelled,ground_truth,lead_time,"
-    "created_at,updated_at,parent_prediction,predictions,model_version,score"
+    "created_at,updated_at,parent_prediction,parent_annotation,last_action,predictions,model_version,score"
 )
 # A page of this size takes Label Studio about a second. Nothing is known of the tasks' size before the first.
 _PAGE_BYTES = 8_000_000

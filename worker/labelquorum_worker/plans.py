@@ -8,16 +8,15 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from labelquorum.errors import InputError
+from labelquorum.pipeline.final import needs_review
 from labelquorum.pipeline.steps import Pipeline
 from labelquorum.pipeline.summary import Merged, TaskSummary
-from labelquorum.results.model import NOTHING, Note, Prediction, Result, Task
+from labelquorum.results.model import NOTHING, REVIEW_MARK, Note, Prediction, Result, Task
 from labelquorum.settings import Settings
 from labelquorum_worker.spec import Spec, is_our_own
 
 # A smaller move of the score is not worth 25 ms of Label Studio's time.
 SCORE_STEP = 0.05
-REVIEW_MARK = "labelquorum: needs review"
-"""In the notes of a doubtful prediction, where a tab can find it when the score column is another model's."""
 COLUMNS = ("labelquorum_agreement", "labelquorum_score", "labelquorum_votes")
 
 
@@ -88,8 +87,7 @@ def plan(
     columns = _columns(summary, merged, spec.settings)
     write = reopen = change = None
     if merged:
-        doubtful = merged.verdict.score < spec.settings.review_below
-        result = _marked(merged.result) if doubtful and summary.review is None else merged.result
+        result = _marked(merged.result) if needs_review(summary, merged, spec.settings.review_below) else merged.result
         body = _Body(summary.id, spec.version, merged.verdict.score, result)
         change = _change(pipeline, kept, body, summary) if kept else Urgency.ANSWER
         write = None if change is None else msgspec.json.encode(body)
@@ -109,7 +107,7 @@ def plan(
 
 
 def _people(summary: TaskSummary) -> int:
-    """Reviewers and gold annotators fill a place in the overlap too; models do not."""
+    """Reviews, copies and gold fill a place in the overlap too; models do not."""
     return len({ballot.name for ballot in summary.ballots if ballot.annotation is not None})
 
 

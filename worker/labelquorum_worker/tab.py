@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
+from labelquorum.results.model import REVIEW_MARK
 from labelquorum.settings import Settings
 from labelquorum_worker.gateway import Gateway
-from labelquorum_worker.plans import COLUMNS, REVIEW_MARK
+from labelquorum_worker.plans import COLUMNS
 from labelquorum_worker.remote import View
 
 TITLE = "Needs review"
 # The Data Manager drops any mark of ours when it saves a tab, so ours is known by its title and what it filters.
-_FILTERS = {"filter:tasks:predictions_score", "filter:tasks:predictions_results"}
+_SCORE, _RESULTS = "filter:tasks:predictions_score", "filter:tasks:predictions_results"
 # As in Label Studio's own default tab, which hides the score too.
 _HIDDEN = (
     "inner_id",
@@ -28,14 +29,13 @@ _HIDDEN = (
 
 
 def layout(settings: Settings, score_is_ours: bool) -> dict[str, object]:
-    if score_is_ours:
-        column, rule = "predictions_score", {"operator": "less", "type": "Number", "value": settings.review_below}
-    else:
-        column, rule = "predictions_results", {"operator": "contains", "type": "String", "value": REVIEW_MARK}
+    # A prediction with no region has no note, so it is found by its score alone.
+    low = {"filter": _SCORE, "operator": "less", "type": "Number", "value": settings.review_below}
+    marked = {"filter": _RESULTS, "operator": "contains", "type": "String", "value": REVIEW_MARK}
     numbers = [f"tasks:data.{name}" for name in COLUMNS if settings.columns]
     return {
         **_plain(TITLE, score_is_ours),
-        "filters": {"conjunction": "and", "items": [{"filter": f"filter:tasks:{column}", **rule}]},
+        "filters": {"conjunction": "or", "items": [low, marked] if score_is_ours else [marked]},
         "ordering": ["tasks:predictions_score"] if score_is_ours else [],
         "columnsDisplayType": dict.fromkeys(numbers, "Number"),
     }
@@ -65,4 +65,4 @@ def _is_ours(view: View) -> bool:
     data = view.data or {}
     items = (data.get("filters") or {}).get("items") or ()
     columns = {item.get("filter") for item in items}
-    return data.get("title") == TITLE and bool(columns & _FILTERS)
+    return data.get("title") == TITLE and bool(columns & {_SCORE, _RESULTS})

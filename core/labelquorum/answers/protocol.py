@@ -85,7 +85,7 @@ class Anchor(Struct, frozen=True, array_like=True, order=True, gc=False):
 
 
 class Reference(Struct, Generic[Answer], frozen=True, array_like=True, gc=False):
-    """An answer that does not vote: gold, a review, or a scored model's prediction."""
+    """An answer that does not vote: gold, a review, a copy, or a scored model's prediction."""
 
     role: Role
     name: str
@@ -105,6 +105,8 @@ class Item(Struct, Generic[Answer, Summary], frozen=True, array_like=True, gc=Fa
     image: int | None = None
     anchors: tuple[Anchor, ...] = ()
     """The object of a perRegion control, or the two of a relation."""
+    blank: int = 0
+    """How many more voters were asked, and gave no answer."""
 
     @property
     def gold(self) -> Answer | None:
@@ -141,6 +143,8 @@ class Consensus(Struct, frozen=True, gc=False):
     differs_from_majority: bool = False
     doubted: bool = False
     """The task needs review whatever its score: the model overruled a majority, or doubts an answer that must stand."""
+    remarks: bool = False
+    """The parts hold remarks, which are written out but enter no score, agreement or queue."""
 
 
 class Outline(Struct, frozen=True, array_like=True, gc=False):

@@ -5,6 +5,7 @@ from typing import Any
 
 from labelquorum.answers.protocol import Kind
 from labelquorum.results.config import Control
+from labelquorum.results.rules import is_tick_box
 
 AnyKind = Kind[Any, Any, Any]
 
@@ -48,7 +49,7 @@ _KINDS = {
 def kind_of(control: Control) -> type[AnyKind] | None:
     """None for a control that is not merged."""
     several = control.tag == "choices" and control.attributes.get("choice") == "multiple"
-    path = _SET if several else _KINDS.get(control.tag)
+    path = _SET if several or is_tick_box(control) else _KINDS.get(control.tag)
     if path is None:
         return None
     module, name = path.split(":")

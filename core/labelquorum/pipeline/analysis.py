@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
+from labelquorum.pipeline.final import needs_review
 from labelquorum.pipeline.steps import Pipeline
 from labelquorum.pipeline.summary import Fit, Merged, TaskSummary
 from labelquorum.results.model import LeftOut, Task
@@ -42,6 +43,10 @@ class Analysis(Struct, frozen=True):
     fit: Fit
     merged: dict[int, Merged]
     """By task id, for the tasks that have a vote."""
+
+    def needs_review(self, task: TaskSummary) -> bool:
+        merged = self.merged.get(task.id)
+        return merged is not None and needs_review(task, merged, self.pipeline.settings.review_below)
 
 
 def compare_all(pipeline: Pipeline, tasks: Iterable[Task]) -> list[TaskSummary]:

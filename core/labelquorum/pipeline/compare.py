@@ -1,33 +1,24 @@
 """Steps 1 and 2: a task's ballots become items, each with a summary of its votes."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
+from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
-from labelquorum.answers.protocol import Anchor, Item, Reference, Scene
-from labelquorum.answers.registry import AnyKind
+from labelquorum.answers.protocol import Scene
+from labelquorum.pipeline.anchors import Marked
+from labelquorum.pipeline.final import gold_answer
 from labelquorum.pipeline.form import Form, Question
-from labelquorum.pipeline.relations import as_choices
-from labelquorum.pipeline.summary import AnyItem, TaskSummary
+from labelquorum.pipeline.items import HIDDEN, Routed, item_of
+from labelquorum.pipeline.summary import AnyItem, Link, TaskSummary
 from labelquorum.results.ballots import Ballot, Cast
 from labelquorum.results.model import Result, Task
-from labelquorum.results.visibility import is_shown
-
-_Votes = list[tuple[Ballot, dict[str, list[Result]]]]
-"""Each ballot with its results by question."""
-_Key = TypeVar("_Key")
-
-# A perRegion value holds its region's geometry and never comes again, so the values that are remembered are bounded.
-_MOST_VALUES, _LONGEST_VALUE = 20_000, 500
+from labelquorum.results.rules import FilledForm
 
 
 def summarise(task: Task, casts: Sequence[Cast], form: Form, scene: Scene) -> TaskSummary:
-    routed: _Votes = []
-    ballots, votes, reviews = [], 0, []
+    routed: Routed = []
+    ballots, votes, reviews, gold = [], 0, [], None
     for ballot, results in casts:
         scene.annotator = ballot.name
         routed.append((ballot, form.route(results, scene)))
@@ -36,141 +27,64 @@ def summarise(task: Task, casts: Sequence[Cast], form: Form, scene: Scene) -> Ta
             votes += 1
         elif ballot.role == "review":
             reviews.append((ballot.time or "", results))
+        elif ballot.role == "gold" and gold is None:
+            gold = gold_answer(ballot, results, form, task.data)
+    filled = {ballot: FilledForm(results, form.controls) for ballot, results in casts} if form.conditional else {}
 
     items: dict[str, list[AnyItem]] = {}
     for name, question in form.direct.items():
-        given = _to_whom_shown(question, routed, casts, form) if question.control.conditions else routed
-        if scene.has_images:
-            if found := _items_by_image(task.id, question, given, scene):
+        if scene.has_images or name in form.conditional:
+            if found := list(_items_by_image(task.id, question, routed, filled, scene)):
                 items[name] = found
-        elif item := _item(task.id, question, given, name, scene):
+        elif item := item_of(task.id, question, routed, name, scene):
             items[name] = [item]
-    if form.regions and any(name not in form.direct for _, answers in routed for name in answers):
-        items |= _anchored_items(task.id, items, routed, form, scene)
+    links: tuple[Link, ...] = ()
+    if form.regions or form.per_region:
+        marked = Marked(items, routed, form)
+        items |= marked.items(task.id, filled, scene)
+        links = marked.links(scene)
 
     review = msgspec.json.encode(max(reviews, key=itemgetter(0))[1]) if reviews else None
     left_out = task.left_out
     if scene.left_out:
         left_out += tuple(sorted(scene.left_out, key=msgspec.structs.astuple))
     return TaskSummary(
-        task.id, bytes(task.data), task.project, task.overlap, tuple(ballots), votes, items, left_out, review
+        task.id,
+        bytes(task.data),
+        task.project,
+        task.overlap,
+        tuple(ballots),
+        votes,
+        items,
+        left_out,
+        review,
+        gold,
+        links,
     )
 
 
-def _to_whom_shown(question: Question, routed: _Votes, casts: Sequence[Cast], form: Form) -> _Votes:
-    shown = (is_shown(question.control, results, form.controls) for _, results in casts)
-    return list(compress(routed, shown))
-
-
-def _items_by_image(task: int, question: Question, given: _Votes, scene: Scene) -> list[AnyItem]:
-    name = question.control.name
+def _items_by_image(
+    task: int, question: Question, routed: Routed, filled: Mapping[Ballot, FilledForm], scene: Scene
+) -> Iterator[AnyItem]:
+    """An item for each image of the task, from the ballots whose form showed the question there."""
+    control = question.control
     by_image: list[tuple[Ballot, dict[int, list[Result]]]] = []
     indexes = set()
-    for ballot, answers in given:
+    for ballot, answers in routed:
         own: dict[int, list[Result]] = {}
         by_image.append((ballot, own))
-        for result in answers.get(name, ()):
+        for result in answers.get(control.name, ()):
             indexes.add(result.item_index)
             # The editor shows a result with no index on the first image.
             own.setdefault(result.item_index or 0, []).append(result)
     images = sorted({index or 0 for index in indexes}) if len(indexes) > 1 else [indexes.pop() if indexes else None]
-    return [item for image in images if (item := _item(task, question, by_image, image or 0, scene, image))]
-
-
-def _item(
-    task: int,
-    question: Question,
-    given: Iterable[tuple[Ballot, Mapping[_Key, Sequence[Result]]]],
-    key: _Key,
-    scene: Scene,
-    image: int | None = None,
-    anchors: tuple[Anchor, ...] = (),
-) -> AnyItem | None:
-    """From the results that each ballot holds under `key`."""
-    kind, known = question.kind, question.known
-    voters, answers, references = [], [], []
-    for ballot, grouped in given:
-        results = grouped.get(key, ())
-        answer = known.get(bytes(results[0].value)) if known and len(results) == 1 else None
-        if answer is None:
-            scene.annotator = ballot.name
-            if (answer := _read(question, results, scene)) is None:
-                continue
-        if ballot.role == "vote":
-            voters.append(ballot.name)
-            answers.append(answer)
-        else:
-            references.append(Reference(ballot.role, ballot.name, answer))
-    if not answers:
-        return None
-    scene.annotator = ""
-    scored = _with_similarities(references, answers, kind) if references else ()
-    return Item(task, tuple(voters), kind.compare(answers, scene), scored, image, anchors)
-
-
-def _read(question: Question, results: Sequence[Result], scene: Scene) -> object:
-    scene.refused, noted = 0, len(scene.left_out)
-    answer = question.kind.read(results, scene)
-    # An answer with nothing readable in it must not pass for "nothing here".
-    if 0 < len(results) <= scene.refused:
-        return None
-    if question.kind.recurs and len(results) == 1 and len(scene.left_out) == noted:
-        value = results[0].value
-        if len(question.known) < _MOST_VALUES and len(value) <= _LONGEST_VALUE:
-            question.known[bytes(value)] = answer
-    return answer
-
-
-def _with_similarities(
-    references: Sequence[Reference[Any]], answers: Sequence[Any], kind: AnyKind
-) -> tuple[Reference[Any], ...]:
-    return tuple(
-        replace(one, to_votes=tuple([float(kind.similarity(one.answer, answer)) for answer in answers]))
-        if one.role == "gold"
-        else one
-        for one in references
-    )
-
-
-def _anchored_items(
-    task: int, items: dict[str, list[AnyItem]], routed: _Votes, form: Form, scene: Scene
-) -> dict[str, list[AnyItem]]:
-    """Items of perRegion controls and relations. Only those who marked an object vote on what is said of it."""
-    voters = [(ballot, answers) for ballot, answers in routed if ballot.role == "vote"]
-    anchors: dict[str, dict[str, Anchor]] = {ballot.name: {} for ballot, _ in voters}
-    for name, kind in form.regions.items():
-        for item in items.get(name, ()):
-            for index, members in enumerate(kind.members(item.summary)):
-                for position, region in members:
-                    anchors[item.voters[position]][region] = Anchor(
-                        name, -1 if item.image is None else item.image, index
-                    )
-    marked = {name: set(regions.values()) for name, regions in anchors.items()}
-
-    found: dict[str, list[AnyItem]] = {}
-    for name, question in form.questions.items():
-        if name in form.direct:
-            continue
-        group = as_choices if question is form.relations else _by_object
-        said = []
-        for ballot, answers in voters:
-            scene.annotator = ballot.name
-            said.append((ballot, group(answers.get(name, ()), anchors[ballot.name], scene)))
-        for about in sorted({about for _, by_object in said for about in by_object}):
-            given = [(ballot, by_object) for ballot, by_object in said if marked[ballot.name].issuperset(about)]
-            if anchored := _item(task, question, given, about, scene, None, about):
-                found.setdefault(name, []).append(anchored)
-    return found
-
-
-def _by_object(
-    results: Sequence[Result], anchors: dict[str, Anchor], scene: Scene
-) -> dict[tuple[Anchor, ...], list[Result]]:
-    grouped: dict[tuple[Anchor, ...], list[Result]] = {}
-    # An object may hold several regions of one annotator; the choice among their answers goes by content.
-    for result in sorted(results, key=lambda result: bytes(result.value)):
-        if anchor := anchors.get(str(result.id)):
-            grouped.setdefault((anchor,), [result])
-        else:
-            scene.note("The answer belongs to no region that is merged", f"{result.from_name}, region {result.id}")
-    return grouped
+    for image in images:
+        asked = []
+        for ballot, own in by_image:
+            if not control.conditions or filled[ballot].shows(control, image):
+                asked.append((ballot, own))
+            elif (image or 0) in own:
+                scene.annotator = ballot.name
+                scene.note(HIDDEN, control.name)
+        if item := item_of(task, question, asked, image or 0, scene, image):
+            yield item

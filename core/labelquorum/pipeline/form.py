@@ -12,6 +12,7 @@ from labelquorum.errors import InputError
 from labelquorum.pipeline.relations import RELATIONS, relations_control
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
+from labelquorum.results.rules import is_conditional
 from labelquorum.settings import Settings
 
 NOT_MERGED = "The control is not merged"
@@ -53,7 +54,8 @@ class Form:
         self.not_merged += [control for control in labellers if control.name not in self._labellers]
         self.regions = {name: q.kind for name, q in self.direct.items() if isinstance(q.kind, RegionKind)}
         self.questions = self.direct | self.per_region
-        self.conditional = [question.control for question in self.direct.values() if question.control.conditions]
+        self.conditional = {name for name, question in self.questions.items() if is_conditional(question.control)}
+        """The questions that other answers can hide."""
         if self.regions:
             control = relations_control(self.controls)
             kind = kind_of(control)

@@ -12,6 +12,7 @@ from labelquorum.answers.protocol import Consensus, Item, Scene
 from labelquorum.pipeline.compare import summarise
 from labelquorum.pipeline.form import Form
 from labelquorum.pipeline.packing import pack, unpacker
+from labelquorum.pipeline.panel import with_panel
 from labelquorum.pipeline.summary import AnyItem, Fit, Merged, TaskSummary
 from labelquorum.pipeline.write import assemble
 from labelquorum.results.ballots import Ballot, Electorate
@@ -41,7 +42,10 @@ class Pipeline:
     def compare(self, task: Task, known_reviews: Collection[int] = ()) -> TaskSummary:
         """Steps 1 and 2. `known_reviews` holds ids of annotations that were found to be reviews before."""
         scene = Scene(task.data)
-        return summarise(task, self._electorate.cast(task, known_reviews, scene.left_out), self.form, scene)
+        casts = self._electorate.cast(task, known_reviews, scene.left_out)
+        if len(self.settings.voting_models) > 1:
+            casts = with_panel(casts, self.settings.voting_models, self.form, task.data)
+        return summarise(task, casts, self.form, scene)
 
     def fit(self, summaries: Sequence[TaskSummary]) -> Fit:
         """Step 3. With no summaries it gives the models that treat all annotators alike."""
@@ -54,7 +58,7 @@ class Pipeline:
             if items := items_of(name, summaries):
                 for pair in zip(items, question.kind.merge(items, fit[name]), strict=True):
                     outcomes[pair[0].task].setdefault(name, []).append(pair)
-        return [merged for task, found in outcomes.items() if (merged := assemble(task, found, self.form))]
+        return [merged for task in summaries if (merged := assemble(task, outcomes[task.id], self.form))]
 
     def reread(self, results: Sequence[Result], data: bytes) -> dict[str, list[AnyItem]]:
         """A consensus or any other result list as items with a single vote."""
@@ -132,7 +136,7 @@ def items_of(name: str, summaries: Iterable[TaskSummary]) -> list[AnyItem]:
 def _subject(result: Result) -> tuple[object, ...]:
     """What a result speaks of, and all that a relation says."""
     relation = result.from_id, result.to_id, result.direction, result.labels or ()
-    return result.from_name, result.type, result.item_index, relation
+    return result.from_name, result.type, result.item_index, result.parent, relation
 
 
 def _record(types: Mapping[str, Any]) -> type:

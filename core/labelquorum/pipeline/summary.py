@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from labelquorum.answers.protocol import Item
+from labelquorum.answers.protocol import Anchor, Item
 from labelquorum.results.ballots import Ballot
 from labelquorum.results.model import LeftOut, Result
 
@@ -17,6 +17,22 @@ Fit = dict[str, Any]
 
 # Bytes of a value, such as a box, that compression would hardly shorten.
 _SHORT = 500
+
+
+class Link(Struct, frozen=True, array_like=True, order=True, gc=False):
+    """A tie between two matched objects that voters made."""
+
+    same: bool
+    """They are one region that two controls label. If not, the end is the start's parent."""
+    start: Anchor
+    end: Anchor
+
+
+class GoldAnswer(Struct, frozen=True, array_like=True, gc=False):
+    controls: tuple[str, ...]
+    """Those that it settles, if only by leaving them empty."""
+    results: bytes
+    """As JSON."""
 
 
 class TaskSummary(Struct, frozen=True, array_like=True, gc=False):
@@ -35,6 +51,8 @@ class TaskSummary(Struct, frozen=True, array_like=True, gc=False):
     left_out: tuple[LeftOut, ...]
     review: bytes | None
     """The results of the latest review, as JSON."""
+    gold: GoldAnswer | None
+    links: tuple[Link, ...]
 
 
 class Verdict(Struct, frozen=True, gc=False):

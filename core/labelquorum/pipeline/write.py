@@ -8,49 +8,65 @@ from msgspec.structs import replace
 
 from labelquorum.answers.protocol import Anchor, Consensus, Part
 from labelquorum.pipeline.form import Form, Question
+from labelquorum.pipeline.notes import note_on
 from labelquorum.pipeline.relations import as_relation
-from labelquorum.pipeline.summary import AnyItem, Merged, Verdict
-from labelquorum.results.model import REGION_PREFIX, Note, Result
-from labelquorum.results.visibility import is_shown
+from labelquorum.pipeline.summary import AnyItem, Link, Merged, TaskSummary, Verdict
+from labelquorum.results.model import NOTHING, REGION_PREFIX, Result
+from labelquorum.results.rules import FilledForm, submittable
 
 Outcomes = Mapping[str, Sequence[tuple[AnyItem, Consensus]]]
 """A task's merged items, by question."""
+_Regions = dict[Anchor, tuple[Result, Part]]
+"""The objects of the consensus, as they were written."""
 
-# A note stays readable in the editor's side panel up to about this many names.
-_NAMES_IN_NOTE = 10
+# On these objects a span has exact ends, and none lies between two votes.
+_TEXTS = ("text", "hypertext", "paragraphs")
 _encoder = msgspec.json.Encoder()
 
 
-def _encode(value: object) -> bytes:
+def _encode(value: object) -> Raw:
     """A copy, since the encoder's bytes keep its spare room: half as much again for every mask that is held."""
-    return bytes(memoryview(_encoder.encode(value)))
+    return Raw(bytes(memoryview(_encoder.encode(value))))
 
 
-def assemble(task: int, outcomes: Outcomes, form: Form) -> Merged | None:
+def assemble(task: TaskSummary, outcomes: Outcomes, form: Form) -> Merged | None:
     """None if the task has no answer."""
     results: list[Result] = []
-    regions: dict[Anchor, tuple[Result, Part]] = {}
-    verdicts: dict[str, Verdict] = {}
+    regions: _Regions = {}
+    judged: list[tuple[str, AnyItem, Verdict]] = []
     for name, merged in outcomes.items():
-        question = form.questions[name]
-        counted = []
-        for item, consensus in merged:
-            flags = consensus.tie, consensus.differs_from_majority, consensus.doubted
-            verdict = Verdict(_share(consensus.score), consensus.agreement, *flags)
-            if not item.anchors:
-                _write_direct(question, item, consensus, verdict, results, regions)
-            elif all(anchor in regions for anchor in item.anchors):
-                results += _anchored(question, item, consensus, [regions[anchor] for anchor in item.anchors])
-            else:
-                continue  # the object did not make it into the consensus
-            counted.append(verdict)
-        if counted:
-            verdicts[name] = _overall(counted)
-    for control in form.conditional:
-        if control.name in verdicts and not is_shown(control, results, form.controls):
-            results = [result for result in results if result.from_name != control.name]
-            del verdicts[control.name]
-    return Merged(task, tuple(results), _overall([*verdicts.values()]), verdicts) if verdicts else None
+        if name in form.direct:
+            for item, consensus in merged:
+                if verdict := _verdict(consensus):
+                    judged.append((name, item, verdict))
+                _write_direct(form.direct[name], item, consensus, verdict, results, regions)
+    if task.links and (moved := _join_regions(task.links, results, regions, form)):
+        judged = [(name, item, replace(v, doubted=True) if name in moved else v) for name, item, v in judged]
+    if regions:
+        judged += _write_anchored(outcomes, form, results, regions)
+    if form.conditional:
+        filled = FilledForm(results, form.controls)
+        judged = [entry for entry in judged if _is_asked(entry[0], entry[1], filled, regions, form)]
+        results = submittable(results, form.controls)
+    if task.links:
+        results = _with_parents(task.links, results, regions)
+    return _merged(task.id, results, judged) if judged else None
+
+
+def _verdict(consensus: Consensus) -> Verdict | None:
+    """Remarks have none."""
+    if consensus.remarks:
+        return None
+    flags = consensus.tie, consensus.differs_from_majority, consensus.doubted
+    return Verdict(_share(consensus.score), consensus.agreement, *flags)
+
+
+def _merged(task: int, results: Sequence[Result], judged: Sequence[tuple[str, AnyItem, Verdict]]) -> Merged:
+    each: dict[str, list[Verdict]] = {}
+    for name, _, verdict in judged:
+        each.setdefault(name, []).append(verdict)
+    verdicts = {name: _overall(own) for name, own in each.items()}
+    return Merged(task, tuple(results), _overall([*verdicts.values()]), verdicts)
 
 
 def _overall(each: Sequence[Verdict]) -> Verdict:
@@ -71,32 +87,40 @@ def _share(score: float) -> float:
     return 1.0 if score >= 1 else round(score * 10_000) / 10_000 if score > 0 else 0.0
 
 
+def _is_asked(name: str, item: AnyItem, filled: FilledForm, regions: _Regions, form: Form) -> bool:
+    """Whether the form asks this question, given the rest of the consensus."""
+    if name not in form.conditional:
+        return True
+    if not item.anchors:
+        return filled.shows(form.controls[name], item.image)
+    region, _ = regions[item.anchors[0]]
+    return filled.shows(form.controls[name], region.item_index, str(region.id))
+
+
 def _write_direct(
     question: Question,
     item: AnyItem,
     consensus: Consensus,
-    verdict: Verdict,
+    verdict: Verdict | None,
     results: list[Result],
-    regions: dict[Anchor, tuple[Result, Part]],
+    regions: _Regions,
 ) -> None:
     control = question.control
     for part in consensus.parts:
-        # The editor gives a Pairwise result the control's own name as its target.
-        target = control.name if control.tag == "pairwise" else control.to_name
         value = {**part.value, control.tag: part.labels} if control.tag.endswith("labels") else part.value
         result = Result(
             id=f"{REGION_PREFIX}{len(results)}",
             from_name=control.name,
-            to_name=target,
+            to_name=control.target,
             type=control.tag,
-            value=Raw(_encode(value)),
+            value=_encode(value),
             original_width=part.width,
             original_height=part.height,
             image_rotation=None if part.width is None else 0,
             original_length=part.length,
             item_index=item.image,
-            score=verdict.score if part.score is None else _share(part.score),
-            meta=Raw(_encoder.encode(Note((_note(item.voters, verdict, part),)))),
+            score=None if verdict is None else verdict.score if part.score is None else _share(part.score),
+            meta=NOTHING if verdict is None else Raw(_encoder.encode(note_on(part, len(item.voters), verdict))),
         )
         results.append(result)
         if part.index is not None:
@@ -112,29 +136,64 @@ def _labels(question: Question, region: Result, part: Part) -> list[Result]:
         owner = next((c for c in question.labellers if label in c.labels), question.labellers[0])
         by_control.setdefault(owner.name, []).append(label)
     return [
-        replace(region, from_name=name, type="labels", value=Raw(_encode({**part.value, "labels": labels})))
+        replace(region, from_name=name, type="labels", value=_encode({**part.value, "labels": labels}))
         for name, labels in by_control.items()
     ]
 
 
-def _anchored(
-    question: Question, item: AnyItem, consensus: Consensus, regions: list[tuple[Result, Part]]
-) -> list[Result]:
-    if len(item.anchors) == 2:
-        start, end = (str(region.id) for region, _ in regions)
-        return [relation for part in consensus.parts if (relation := as_relation(part.value, start, end))]
-    (region, shape), control = regions[0], question.control
-    return [
-        replace(region, from_name=control.name, type=control.tag, value=Raw(_encode({**shape.value, **part.value})))
-        for part in consensus.parts
-    ]
+def _write_anchored(
+    outcomes: Outcomes, form: Form, results: list[Result], regions: _Regions
+) -> list[tuple[str, AnyItem, Verdict]]:
+    """Add the perRegion answers and relations of the objects that made it into the consensus."""
+    judged = []
+    for name, merged in outcomes.items():
+        control = form.questions[name].control
+        for item, consensus in () if name in form.direct else merged:
+            if not all(anchor in regions for anchor in item.anchors):
+                continue
+            (region, shape), (other, _) = regions[item.anchors[0]], regions[item.anchors[-1]]
+            for part in consensus.parts:
+                if len(item.anchors) == 1:
+                    value = _encode({**shape.value, **part.value})
+                    results.append(replace(region, from_name=name, type=control.tag, value=value))
+                elif relation := as_relation(part.value, str(region.id), str(other.id)):
+                    results.append(relation)
+            if verdict := _verdict(consensus):
+                judged.append((name, item, verdict))
+    return judged
 
 
-def _note(voters: tuple[str, ...], verdict: Verdict, part: Part) -> str:
-    supporters = part.supporters
-    everyone = len(supporters) == len(voters)
-    named = voters if everyone else [voters[position] for position in sorted(supporters)]
-    names = ", ".join(named) if len(named) <= _NAMES_IN_NOTE else ", ".join([*named[:_NAMES_IN_NOTE], "..."])
-    agreement = verdict.agreement if part.agreement is None else part.agreement
-    lead = "" if agreement is None else f"Agreement {round(100 * agreement)}%. "
-    return f"{lead}{'A tie. ' if verdict.tie else ''}{len(named)} of {len(voters)} votes{': ' if names else ''}{names}"
+def _join_regions(links: Sequence[Link], results: list[Result], regions: _Regions, form: Form) -> set[str]:
+    """Give the objects that two controls found in one region its id and shape.
+
+    Returns the controls whose labels thereby moved to other words.
+    """
+    joined: dict[object, Result] = {}
+    taken, moved = set(), set()
+    for link in links:
+        if not link.same or link.start not in regions or link.end not in regions:
+            continue
+        (own, part), (host, shape), name = regions[link.start], regions[link.end], link.start.control
+        if link.start in taken or (host.id, name) in taken or not own.type.endswith("labels"):
+            continue
+        taken |= {link.start, (host.id, name)}
+        joined[own.id] = replace(own, id=host.id, value=_encode({**shape.value, own.type: part.labels}))
+        regions[link.start] = joined[own.id], shape
+        if form.controls[name].object_tag in _TEXTS and part.value != shape.value:
+            moved.add(name)
+    results[:] = [joined.get(result.id, result) for result in results]
+    return moved
+
+
+def _with_parents(links: Sequence[Link], results: Sequence[Result], regions: _Regions) -> list[Result]:
+    parents: dict[str | int | None, str | int | None] = {}
+    for link in links:
+        if not link.same and link.start in regions and link.end in regions:
+            child, parent = regions[link.start][0].id, regions[link.end][0].id
+            # People may nest two regions in opposite ways, and a region cannot be its own ancestor.
+            ancestor = parent
+            while ancestor != child and ancestor in parents:
+                ancestor = parents[ancestor]
+            if ancestor != child:
+                parents.setdefault(child, parent)
+    return [replace(result, parent=parents[result.id]) if result.id in parents else result for result in results]

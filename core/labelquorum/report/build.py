@@ -7,13 +7,14 @@ import numpy as np
 
 from labelquorum.answers.protocol import UNKNOWN_LABEL
 from labelquorum.pipeline.analysis import Analysis
+from labelquorum.pipeline.final import is_single_vote
 from labelquorum.report.checks import gold_checks, model_scores, reviews
 from labelquorum.report.coaching import coached
 from labelquorum.report.headline import answered
 from labelquorum.report.model import Annotator, ControlReport, Counts, Report
 from labelquorum.report.omissions import notices, omissions
 from labelquorum.report.people import annotators
-from labelquorum.report.tasks import has_gold, is_single_vote, needs_review
+from labelquorum.report.tasks import has_gold
 from labelquorum.report.trend import last_votes, trend
 from labelquorum.report.verdict import findings
 from labelquorum.report.wording import encodable
@@ -93,7 +94,7 @@ def _counts(analysis: Analysis, people: Sequence[Annotator]) -> Counts:
         no_vote=len(analysis.summaries) - len(merged),
         single_vote=single,
         compared=len(merged) - single,
-        need_review=sum(needs_review(analysis, t, merged[t.id]) for t in analysis.summaries if t.id in merged),
+        need_review=sum(map(analysis.needs_review, analysis.summaries)),
         ties=sum(task.verdict.tie for task in merged.values()),
         differ_from_majority=sum(task.verdict.differs_from_majority for task in merged.values()),
         with_gold=sum(map(has_gold, analysis.summaries)),

@@ -14,7 +14,7 @@ from labelquorum.answers.protocol import Consensus, Outline, Scene, Sketch
 from labelquorum.pipeline.analysis import Analysis, Source
 from labelquorum.pipeline.form import Question
 from labelquorum.pipeline.summary import AnyItem, Merged, TaskSummary
-from labelquorum.report.tasks import label_studio_address, needs_review, task_link
+from labelquorum.report.tasks import label_studio_address, task_link
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 
@@ -26,6 +26,7 @@ _EXCERPT = 600
 _MARKED_TEXT = 12_000
 _OUTLINE_POINTS = 20_000
 _NOTHING = Sketch("Nothing")
+_TITLES = {"gold": "Gold", "review": "Review by {}", "copy": "Copy by {}", "model": "{}"}
 # Where Label Studio serves files itself. Its other paths act, or redirect to another host.
 _SERVED = re.compile(r"/(data/upload/|data/local-files/\?d=|storage-data/uploaded/\?filepath=|static/)")
 
@@ -64,6 +65,7 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     reviewed: bool = False
     tie: bool = False
     differs: bool = False
+    doubted: bool = False
     panels: list[Panel]
     """The weakest control first."""
     shortened: bool = False
@@ -78,10 +80,11 @@ def case_of(analysis: Analysis, task: TaskSummary, merged: Merged) -> Case:
         votes=task.votes,
         score=verdict.score,
         agreement=None if verdict.agreement is None else round(verdict.agreement, 4),
-        needs_review=needs_review(analysis, task, merged),
+        needs_review=analysis.needs_review(task),
         reviewed=task.review is not None,
         tie=verdict.tie,
         differs=verdict.differs_from_majority,
+        doubted=verdict.doubted,
         panels=panels[:_PANELS],
         shortened=len(panels) > _PANELS,
     )
@@ -125,11 +128,7 @@ def _panel(source: Source, question: Question, item: AnyItem, merged: dict[str, 
     votes = kind.sketch(item.summary)[:_VOTES]
     own = next((found for found in merged.get(name, ()) if (found.image or 0) == (item.image or 0)), None)
     consensus = kind.sketch(own.summary)[0] if own else _NOTHING
-    references = [
-        ("Gold" if r.role == "gold" else f"Review by {r.name}" if r.role == "review" else r.name, r.answer)
-        for r in item.references[:_VOTES]
-    ]
-    others = [(title, _sketch(question, answer, scene)) for title, answer in references]
+    others = [(_TITLES[r.role].format(r.name), _sketch(question, r.answer, scene)) for r in item.references[:_VOTES]]
     points = sum(len(outline.points) for vote in votes for outline in vote.outlines) // 2
     drawn = points <= _OUTLINE_POINTS
 

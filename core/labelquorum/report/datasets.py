@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from labelquorum.pipeline.analysis import Analysis
+from labelquorum.pipeline.final import final_answer
 from labelquorum.results.model import Result
 
 # Tasks encoded at a time: small even where each holds megabytes of masks.
@@ -28,7 +29,7 @@ class _PredictedTask(Struct, gc=False):
 class _Annotation(Struct, gc=False):
     id: int
     """The task's id again: the SDK's converter names its files after it."""
-    result: Raw | tuple[Result, ...]
+    result: tuple[Result, ...]
     ground_truth: bool = False
     """Stated, because an import takes an annotation without it for ground truth."""
 
@@ -50,15 +51,11 @@ def consensus_chunks(analysis: Analysis) -> Iterator[bytes]:
 
 
 def dataset_chunks(analysis: Analysis) -> Iterator[bytes]:
-    """One annotation per task: its latest review if it has one, else its consensus."""
+    """One annotation per task that has a final answer."""
     return _array(
-        _AnnotatedTask(
-            task.id,
-            Raw(task.data),
-            (_Annotation(task.id, Raw(task.review) if task.review else analysis.merged[task.id].result),),
-        )
+        _AnnotatedTask(task.id, Raw(task.data), (_Annotation(task.id, result),))
         for task in analysis.summaries
-        if task.review or task.id in analysis.merged
+        if (result := final_answer(task, analysis.merged.get(task.id), analysis.pipeline.form)) is not None
     )
 
 

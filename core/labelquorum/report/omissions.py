@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.pipeline.form import UNKNOWN_CONTROL
+from labelquorum.pipeline.panel import PANEL
 from labelquorum.report.model import Annotator, Counts, Omission
 from labelquorum.report.tasks import task_link
 from labelquorum.report.wording import counted, encodable, quoted
-from labelquorum.results.ballots import MODEL, SUPERSEDED, UNNAMED
+from labelquorum.results.ballots import COPIED, MODEL, SUPERSEDED, UNNAMED
 from labelquorum.results.model import GOLD
 
 # Enough to find the cause; the count tells the rest.
@@ -52,6 +53,10 @@ def notices(
     yield from _misfits(left_out, counts)
     yield from _on_overlap(analysis, counts, voters, left_out)
     yield from _on_authors(voters, counts)
+    if copies := sum(omission.count for omission in left_out if omission.reason == COPIED):
+        yield f"{counted(copies, 'annotation')} began as a copy of a colleague's. A copy is no independent vote."
+    if any(person.name == PANEL for person in voters):
+        yield f'Beside people, the voting models cast one vote together, as the "{PANEL}": their most central answer.'
     yield from _on_options(analysis, counts)
 
 

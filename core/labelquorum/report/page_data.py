@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.report.cases import case_of
 from labelquorum.report.model import Annotator, ControlReport, Report, Trend
-from labelquorum.report.tasks import is_single_vote, needs_review, task_by_id, task_link
+from labelquorum.report.tasks import task_by_id, task_link
 from labelquorum.stats.figures import AnnotatorFigures, Flag, Forecast, Measure, PairFigures, Statistic
 
 # Tasks shown in full, and their bytes: more than anyone reviews in a day, in a file that can still be mailed.
@@ -116,11 +116,10 @@ def page_data(analysis: Analysis, report: Report) -> PageData:
 def _disputed(analysis: Analysis) -> list[int]:
     ranked = []
     for task in analysis.summaries:
-        merged = analysis.merged.get(task.id)
-        if merged and not is_single_vote(merged):
-            urgent, agreement = needs_review(analysis, task, merged), merged.verdict.agreement or 0
-            if urgent or agreement < 1:
-                ranked.append((not urgent, merged.verdict.score, agreement, task.id))
+        if merged := analysis.merged.get(task.id):
+            urgent, agreement = analysis.needs_review(task), merged.verdict.agreement
+            if urgent or (agreement is not None and agreement < 1):
+                ranked.append((not urgent, merged.verdict.score, agreement or 0, task.id))
     return [entry[-1] for entry in sorted(ranked)]
 
 

@@ -11,9 +11,10 @@ from typing import BinaryIO
 import msgspec
 
 from labelquorum.pipeline.analysis import Analysis
+from labelquorum.pipeline.final import is_single_vote
 from labelquorum.pipeline.summary import Merged
 from labelquorum.report.model import ControlReport, Report
-from labelquorum.report.tasks import is_single_vote, label_studio_address, needs_review, task_link
+from labelquorum.report.tasks import label_studio_address, task_link
 from labelquorum.stats.figures import Accuracy, Measure, Statistic
 
 Cell = str | float | None
@@ -59,7 +60,7 @@ def _tasks(analysis: Analysis, report: Report) -> Rows:
             continue
         whole = merged.verdict
         row: list[Cell] = [
-            *(task.id, task.votes, whole.score, _rounded(whole.agreement), needs_review(analysis, task, merged)),
+            *(task.id, task.votes, whole.score, _rounded(whole.agreement), analysis.needs_review(task)),
             *(is_single_vote(merged), whole.tie, whole.differs_from_majority, reviewed, link),
         ]
         for name in names:

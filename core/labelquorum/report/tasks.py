@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from labelquorum.pipeline.analysis import Analysis, Source
-from labelquorum.pipeline.summary import Merged, TaskSummary
+from labelquorum.pipeline.summary import TaskSummary
 
 
 def task_by_id(analysis: Analysis, number: int) -> TaskSummary:
@@ -12,23 +12,6 @@ def task_by_id(analysis: Analysis, number: int) -> TaskSummary:
 
 def has_gold(task: TaskSummary) -> bool:
     return task.votes < len(task.ballots) and any(ballot.role == "gold" for ballot in task.ballots)
-
-
-def is_single_vote(merged: Merged) -> bool:
-    """Whether no question of the task has two votes to compare."""
-    return merged.verdict.agreement is None
-
-
-def needs_review(analysis: Analysis, task: TaskSummary, merged: Merged) -> bool:
-    """A task with one vote needs a second vote rather than a review, and a reviewed task has had its review."""
-    threshold = analysis.pipeline.settings.review_below
-    doubtful = merged.verdict.score < threshold or (task.votes == 2 and _is_deadlocked(merged, threshold))
-    return task.review is None and (merged.verdict.doubted or (doubtful and not is_single_vote(merged)))
-
-
-def _is_deadlocked(merged: Merged, threshold: float) -> bool:
-    """A score over many objects or words stays high though the two votes clash on some, and no third settles it."""
-    return any(v.tie and v.agreement is not None and v.agreement < threshold for v in merged.questions.values())
 
 
 def label_studio_address(source: Source) -> str | None:

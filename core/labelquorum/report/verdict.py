@@ -105,17 +105,17 @@ def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
 
 def _review(counts: Counts, settings: Settings) -> Finding:
     single = f" {counted(counts.single_vote, 'task')} with a single vote cannot be checked." * bool(counts.single_vote)
-    if not counts.compared:
+    if not counts.compared and not counts.need_review:
         return Finding("None yet", "A task can be checked once it has two votes.")
     threshold = percent(settings.review_below)
     if not counts.need_review:
         ties = f" A tie was broken on {counted(counts.ties, 'task')}." * bool(counts.ties)
         return Finding("None urgently", f"No task that awaits a review scores below {threshold}.{ties}{single}")
-    share = percent(counts.need_review / counts.compared)
+    voted = counts.compared + counts.single_vote
     return Finding(
         counted(counts.need_review, "task"),
-        f"{share} of the {counts.compared:,} compared tasks score below {threshold}, "
-        f"or have two votes that clash.{single}",
+        f"{percent(counts.need_review / voted)} of the {voted:,} tasks with votes score below {threshold}, "
+        "or hold an answer that is in doubt or goes against the majority.",
     )
 
 

@@ -10,14 +10,17 @@ from labelquorum.limits import MAX_RESULTS_PER_ANNOTATION, MAX_VOTES_PER_TASK
 from labelquorum.results.model import GOLD, REGION_PREFIX, Annotation, LeftOut, Person, Prediction, Result, Task
 from labelquorum.settings import Settings
 
-Role = Literal["vote", "review", "gold", "model"]
-"""A review was made from our prediction. A model is scored against the consensus. Only votes are merged."""
+Role = Literal["vote", "review", "gold", "model", "copy"]
+"""Only votes are merged. A review was made from our prediction, and a copy from a colleague's annotation. A model is
+scored against the consensus."""
 
 UNNAMED = "unnamed "
 """Starts the name of an annotation with no author. The same name on two tasks need not be one person."""
 MODEL = "model "
 SKIPPED = "The annotation was skipped"
 SUPERSEDED = "The same person annotated the task again; the latest annotation counts"
+REJECTED = "A reviewer rejected the annotation"
+COPIED = "The annotation was duplicated from a colleague's, so it is no independent vote"
 _TOO_MANY_RESULTS = f"The annotation has over {MAX_RESULTS_PER_ANNOTATION:,} results"
 
 _Author = int | str | Person | None
@@ -37,6 +40,8 @@ class Ballot(Struct, frozen=True, array_like=True, gc=False):
     """And it was submitted unchanged."""
     edited: bool = False
     """A colleague changed it last."""
+    covers: tuple[str, ...] | None = None
+    """The controls that it speaks for, if not all."""
 
 
 Cast = tuple[Ballot, tuple[Result, ...]]
@@ -54,7 +59,7 @@ def _has_our_ids(results: tuple[Result, ...]) -> bool:
 
 
 class Electorate:
-    """Applies the rules of one vote per person, and of never counting gold or our own consensus."""
+    """Applies the rules of one vote per person, and of never counting gold, a copy or our own consensus."""
 
     def __init__(self, settings: Settings, model_version: str, names: Mapping[int, str]) -> None:
         self._settings = settings
@@ -70,8 +75,8 @@ class Electorate:
         for annotation in _oldest_first(task.annotations):
             author, editor, results = annotation.completed_by, annotation.updated_by, annotation.result
             name, role = self._people.get(author) or self._person(author)
-            if annotation.was_cancelled or len(results) > MAX_RESULTS_PER_ANNOTATION:
-                left_out.append(LeftOut(SKIPPED if annotation.was_cancelled else _TOO_MANY_RESULTS, name))
+            if reason := _why_unused(annotation):
+                left_out.append(LeftOut(reason, name))
                 continue
             if not name:
                 unnamed += 1
@@ -85,13 +90,16 @@ class Electorate:
                 or (parent is not None and is_ours(parent, self._model_version))
             ):
                 role = "review"
+            elif role == "vote" and annotation.parent_annotation is not None and _is_copy(annotation, task):
+                role = "copy"
+                left_out.append(LeftOut(COPIED, name))
             prefilled = annotation.parent_prediction is not None
             kept = prefilled and _unchanged(results, parent)
             edited = editor is not None and editor != author and _edited(author, editor)
-            if (key := role + name) in latest:
+            if (key := role + name) in latest and role != "copy":
                 left_out.append(LeftOut(SUPERSEDED, name))
-            seconds, time = annotation.lead_time, annotation.created_at
-            latest[key] = Ballot(name, role, annotation.id, seconds, time, prefilled, kept, edited), results
+            seconds, time, covers = annotation.lead_time, annotation.created_at, annotation.covers
+            latest[key] = Ballot(name, role, annotation.id, seconds, time, prefilled, kept, edited, covers), results
         casts = [latest[key] for key in sorted(latest)]
         if self._settings.voting_models or self._settings.scored_models:
             casts += self._models(task, left_out)
@@ -124,6 +132,27 @@ class Electorate:
         roles: dict[str, Role] = dict.fromkeys(self._settings.scored_models, "model")
         roles.update(dict.fromkeys(self._settings.voting_models, "vote"))
         return [(Ballot(MODEL + v, role), latest[v].result) for v, role in sorted(roles.items()) if v in latest]
+
+
+def _why_unused(annotation: Annotation) -> str | None:
+    if annotation.was_cancelled:
+        return SKIPPED
+    if len(annotation.result) > MAX_RESULTS_PER_ANNOTATION:
+        return _TOO_MANY_RESULTS
+    # The last action also knows if the annotator has mended it since. Some exports have only the reviews.
+    if annotation.last_action is None and annotation.reviews:
+        latest = max(reversed(annotation.reviews), key=lambda review: review.created_at or "")
+        return REJECTED if latest.accepted is False else None
+    return REJECTED if annotation.last_action == "rejected" else None
+
+
+def _is_copy(annotation: Annotation, task: Task) -> bool:
+    """Whether it descends from anyone else's annotation. People also duplicate their own, to revise them."""
+    own = {a.id: a for a in task.annotations if _id(a.completed_by) == _id(annotation.completed_by)}
+    source: Annotation | None = annotation
+    while source is not None and source.parent_annotation is not None:
+        source = own.pop(source.parent_annotation, None)
+    return source is None or annotation.completed_by is None
 
 
 def _id(person: _Author) -> int | str | None:

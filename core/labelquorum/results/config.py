@@ -14,9 +14,14 @@ from labelquorum.limits import MAX_CONFIG_BYTES, MAX_CONFIG_DEPTH
 class Condition(Struct, frozen=True):
     """A `visibleWhen` rule on a control or on a View around it."""
 
+    tag: str
+    """The tag that carries the rule, in lower case."""
     when: str
+    """Empty for a bare `whenChoiceValue`."""
     control: str | None
     values: tuple[str, ...]
+    labels: str
+    """`whenLabelValue`, as it is written."""
 
 
 class Option(Struct, frozen=True):
@@ -48,6 +53,11 @@ class Control(Struct, frozen=True, kw_only=True):
 
     def flag(self, attribute: str) -> bool:
         return self.attributes.get(attribute, "").lower() == "true"
+
+    @property
+    def target(self) -> str:
+        """The `to_name` of its results. The editor gives a Pairwise result the control's own name."""
+        return self.name if self.tag == "pairwise" else self.to_name
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -109,9 +119,10 @@ def _walk(
     if depth > MAX_CONFIG_DEPTH:
         raise InputError(f"Cannot use {origin}: its tags nest deeper than the limit of {MAX_CONFIG_DEPTH}.")
     attributes = _attributes(element)
-    if "visiblewhen" in attributes:
-        values = tuple(value for value in attributes.get("whenchoicevalue", "").split(",") if value)
-        conditions = (*conditions, Condition(attributes["visiblewhen"], attributes.get("whentagname"), values))
+    when, labels = attributes.get("visiblewhen", ""), attributes.get("whenlabelvalue", "")
+    values = tuple(value for value in attributes.get("whenchoicevalue", "").split(",") if value)
+    if when or values:
+        conditions = (*conditions, Condition(element.tag.lower(), when, attributes.get("whentagname"), values, labels))
     yield element, attributes, conditions
     for child in element:
         yield from _walk(child, conditions, depth + 1, origin)

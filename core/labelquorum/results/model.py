@@ -10,6 +10,9 @@ MODEL_VERSION = "labelquorum"
 REGION_PREFIX = "labelquorum-"
 """Starts the id of every result that we write. The editor's own ids are shorter, so none can start with it."""
 
+REVIEW_MARK = "labelquorum: needs review"
+"""In the notes of a prediction that needs review, where the Data Manager's tab can find it."""
+
 GOLD = "labelquorum:gold"
 """The author given to annotations that come from a gold file."""
 
@@ -55,6 +58,13 @@ class Prediction(Struct, frozen=True, kw_only=True, gc=False):
     result: tuple[Result, ...] = ()
 
 
+class Approval(Struct, frozen=True, gc=False):
+    """A reviewer's acceptance or rejection of an annotation, in Label Studio Enterprise."""
+
+    accepted: bool | None = None
+    created_at: str | None = None
+
+
 class Annotation(Struct, frozen=True, kw_only=True, gc=False):
     id: int | str | None = None
     completed_by: int | str | Person | None = None
@@ -69,6 +79,12 @@ class Annotation(Struct, frozen=True, kw_only=True, gc=False):
     parent_prediction: int | None = None
     prediction: Prediction | int | None = None
     """In exports: the parent prediction or, if there is none, any prediction of the task."""
+    parent_annotation: int | None = None
+    """The annotation that this one was duplicated from."""
+    last_action: str | None = None
+    reviews: tuple[Approval, ...] = ()
+    covers: tuple[str, ...] | None = field(default=None, name="labelquorum_covers")
+    """Set by the reader of a gold file: the controls that the file answers at all."""
 
 
 class LeftOut(Struct, frozen=True, array_like=True, gc=False):

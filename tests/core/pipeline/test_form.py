@@ -64,9 +64,9 @@ def test_a_relation_drawn_backwards_is_the_same_relation():
     assert (labels[link["from_id"]], labels[link["to_id"]], link["direction"]) == (["Cat"], ["Dog"], "right")
 
 
-def test_the_note_says_who_voted():
+def test_the_note_counts_the_votes_and_names_nobody():
     (one,) = as_json(analysis_of(CASES["choice"].config, [task_with(DOG, CAT[:1], DOG)]).merged[1].result)
-    assert one["meta"] == {"text": ["Agreement 33%. 2 of 3 votes: annotator 1, annotator 3"]}
+    assert one["meta"] == {"text": ["Agreement 33%. 2 of 3 votes"]}
 
 
 @pytest.mark.parametrize(("costs", "cause"), [({"typo": {"Cat": 2}}, "'typo'"), ({"c": {"Cow": 2}}, "'Cow'")])

@@ -8,7 +8,6 @@ import pytest
 import labelquorum
 from labelquorum.report.cases import case_of
 from labelquorum.report.page import render_html
-from labelquorum.report.tasks import needs_review
 from tests.core.report.projects import config, report_of, task, vote, voted
 from tests.support.pipeline import analysis_of
 from tests.support.simulated import CASES
@@ -25,7 +24,7 @@ def agreeing(case):
 
 def queue(case, tasks):
     analysis = analysis_of(case.config, tasks)
-    return [one.id for one in analysis.summaries if needs_review(analysis, one, analysis.merged[one.id])]
+    return [one.id for one in analysis.summaries if analysis.needs_review(one)]
 
 
 def relabelled(result):

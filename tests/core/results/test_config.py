@@ -22,7 +22,8 @@ def test_a_rule_on_a_view_holds_for_the_controls_inside():
         <View visibleWhen="choice-selected" whenTagName="a" whenChoiceValue="x,y"><Rating name="r" toName="t"/></View>
         </View>"""
     )
-    assert [control.conditions for control in controls] == [(), (Condition("choice-selected", "a", ("x", "y")),)]
+    rule = Condition("view", "choice-selected", "a", ("x", "y"), "")
+    assert [control.conditions for control in controls] == [(), (rule,)]
 
 
 def test_a_config_saved_on_windows_reads_the_same():

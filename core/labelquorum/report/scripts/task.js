@@ -22,6 +22,7 @@ function tally(panel) {
 const taskBadges = (task) => [
   task.tie && badge("Tie", "fair"),
   task.differs && badge("Not the majority"),
+  task.doubted && !task.differs && !task.tie && badge("In doubt", "fair"),
   task.reviewed && badge("Reviewed", "good"),
 ];
 

@@ -29,7 +29,7 @@ S = TypeVar("S", bound=Struct)
 
 # A vote means the same without these fields, so a bad one does not cost the vote.
 _TASK_DETAILS = ("overlap", "project", "updated_at")
-_ANNOTATION_DETAILS = ("id", "updated_by", "lead_time", "created_at", "updated_at", "prediction")
+_ANNOTATION_DETAILS = ("id", "updated_by", "lead_time", "created_at", "updated_at", "prediction", "reviews")
 _RESULT_DETAILS = ("origin", "score", "parentID")
 _NULL = Raw(b"null")
 

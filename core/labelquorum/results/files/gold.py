@@ -25,6 +25,9 @@ class Gold:
         self._entries: dict[Key, list[Entry]] = {}
         for entry in gold:
             self._entries.setdefault(key_of(entry, own), []).append(entry)
+        answered = {r.from_name for entry in gold for annotation in entry.load().annotations for r in annotation.result}
+        # A file with one column says nothing of the other controls, not that they are empty.
+        self._covers = tuple(sorted(answered)) or None
         known = {key_of(entry, self._names) for entry in votes} - {()}
         path = gold[0].source.path
         if known.isdisjoint(self._entries):
@@ -48,10 +51,9 @@ class Gold:
             return task
         return replace(
             task,
-            annotations=(*task.annotations, *(_as_gold(a) for piece in pieces for a in piece.annotations)),
+            annotations=(*task.annotations, *(self._as_gold(a) for piece in pieces for a in piece.annotations)),
             left_out=(*task.left_out, *(note for piece in pieces for note in piece.left_out)),
         )
 
-
-def _as_gold(annotation: Annotation) -> Annotation:
-    return replace(annotation, completed_by=GOLD, updated_by=None, parent_prediction=None)
+    def _as_gold(self, annotation: Annotation) -> Annotation:
+        return replace(annotation, completed_by=GOLD, updated_by=None, parent_prediction=None, covers=self._covers)

@@ -141,11 +141,12 @@ def _look(value: object) -> str:
 def infer_controls(tasks: Iterable[Task]) -> tuple[Control, ...]:
     """Sorted by name. The options are those that somebody chose."""
     seen: defaultdict[str, _Seen] = defaultdict(_Seen)
-    data = _Data()
+    data, annotations = _Data(), 0
     for task in tasks:
         data.add(task)
         for annotation in task.annotations:
             results = [result for result in annotation.result if result.from_name and result.type]
+            annotations += not annotation.was_cancelled
             for result in () if annotation.was_cancelled else results:
                 seen[result.from_name].add(result)
             if len(results) > 1 and not annotation.was_cancelled:
@@ -161,6 +162,8 @@ def infer_controls(tasks: Iterable[Task]) -> tuple[Control, ...]:
         shown = {found for other, (_, to_name) in forms.items() if to_name == target for found in seen[other].objects}
         object_tag, key = data.source(target, min(seen[name].objects or shown, default=None))
         attributes = seen[name].attributes | ({"maxrating": str(seen[name].stars)} if tag == "rating" else {})
+        if tag == "choices" and len(seen[name].options) == 1 and seen[name].forms.total() == annotations:
+            attributes["required"] = "true"  # nobody left it empty, so nothing shows it to be a tick box
         controls.append(
             Control(
                 name=name,

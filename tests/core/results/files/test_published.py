@@ -6,6 +6,7 @@ import pytest
 
 from labelquorum.api import analyze_files
 from labelquorum.report.outputs import write_outputs
+from labelquorum.results.ballots import REJECTED
 
 FOLDER = Path(__file__).parents[5] / "shared" / "exports"
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="the published exports are not here")
@@ -23,7 +24,6 @@ EXPECTED = {
     "ocr-rect-polygon.json": (1, 1),
     "old-completions-0.json": (1, 1),
     "sdk-boxes-two-annotators.json": (2, 2),
-    "sdk-enterprise-reviews.json": (2, 1),
     "sdk-keypoints.json": (1, 1),
     "sdk-rotated-boxes.json": (3, 1),
     "textarea.json": (4, 1),
@@ -38,6 +38,11 @@ def test_a_published_export_is_read_whole_without_its_config(tmp_path, names):
     report = write_outputs(analysis, tmp_path)
     assert (len(analysis.merged), report.counts.annotators) == EXPECTED[names]
     assert [omission.reason for omission in report.left_out if "latest" not in omission.reason] == []
+
+
+def test_the_published_annotations_that_a_reviewer_rejected_do_not_vote():
+    analysis = analyze_files([FOLDER / "sdk-enterprise-reviews.json"])
+    assert [(task.votes, task.left_out[0].reason) for task in analysis.summaries] == [(0, REJECTED)] * 2
 
 
 @pytest.mark.parametrize("config", sorted(FOLDER.glob("*.config.xml")), ids=lambda path: path.name)

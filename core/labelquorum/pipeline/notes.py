@@ -1,0 +1,39 @@
+"""The notes that the editor shows beside our results. They name nobody, since exports and data sets carry them."""
+
+import re
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import replace
+
+from labelquorum.answers.protocol import Part
+from labelquorum.pipeline.summary import Verdict
+from labelquorum.results.model import NOTHING, REVIEW_MARK, Note, Result
+
+# A review keeps the notes of the prediction that it was made from, and one of ours may go on to name the voters.
+_OURS = re.compile(rf"(Agreement \d+%\. )?(A tie\. )?\d+ of \d+ votes(: .*)?|{REVIEW_MARK}")
+
+
+def note_on(part: Part, votes: int, verdict: Verdict) -> Note:
+    agreement = verdict.agreement if part.agreement is None else part.agreement
+    lead = "" if agreement is None else f"Agreement {round(100 * agreement)}%. "
+    return Note((f"{lead}{'A tie. ' if verdict.tie else ''}{len(part.supporters)} of {votes} votes",))
+
+
+def without_our_notes(results: Iterable[Result]) -> tuple[Result, ...]:
+    """A person's results, with only what people noted on them."""
+    return tuple(
+        result if result.meta == NOTHING else replace(result, meta=_cleaned(result.meta)) for result in results
+    )
+
+
+def _cleaned(meta: Raw) -> Raw:
+    try:
+        fields = msgspec.json.decode(meta, type=dict[str, object])
+        lines = msgspec.convert(fields.pop("text"), list[str])
+    except (msgspec.DecodeError, UnicodeError, KeyError):
+        return meta
+    if kept := [line for entry in lines for line in entry.split("\n") if not _OURS.fullmatch(line)]:
+        fields["text"] = lines if "\n".join(kept) == "\n".join(lines) else kept
+    return Raw(msgspec.json.encode(fields))
