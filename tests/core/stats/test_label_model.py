@@ -8,6 +8,7 @@ from labelquorum.stats.label_model.chances import posterior, posterior_without_e
 from labelquorum.stats.label_model.confusions import dawid_skene, softmax
 from labelquorum.stats.label_model.decide import decide
 from labelquorum.stats.label_model.fit import fit_labels
+from labelquorum.stats.label_model.overlooking import fit_overlooking
 from labelquorum.stats.label_model.shrunk import lean
 from labelquorum.stats.label_model.votes import Votes
 
@@ -68,6 +69,70 @@ def test_a_majority_is_not_overruled_for_being_rare():
     assert (consensus(votes).code[rare_majority] == 1).mean() > 0.99
 
 
+def careful_team(rare, *, each=3, classes=2, overlooked=0.25, invented=0.01, people=4, units=3000):
+    """Simulated votes of people who overlook the rare classes, and their truth. Class 0 is the common one."""
+    rng = np.random.default_rng(0)
+    truth = np.where(rng.random(units) < rare, rng.integers(1, classes, units), 0)
+    unit = np.repeat(np.arange(units), each)
+    annotator = rng.random((units, people)).argsort(axis=1)[:, :each].ravel()
+    luck = rng.random(len(unit))
+    alarm = rng.integers(1, classes, len(unit)) * (luck < invented)
+    code = np.where(truth[unit] > 0, truth[unit] * (luck >= overlooked), alarm)
+    return Votes(unit, annotator, code, people, classes), truth
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+@pytest.mark.parametrize("overlooked", [0.1, 0.25])
+def test_three_votes_show_how_often_a_team_overlooks(classes, overlooked):
+    votes, _ = careful_team(0.2, classes=classes, overlooked=overlooked)
+    assert fit_overlooking(votes).rate == pytest.approx(overlooked, abs=0.04)
+
+
+def test_even_errors_are_not_taken_for_overlooking():
+    assert fit_overlooking(team([0.93] * 4, units=3000, classes=2, shares=[0.85, 0.15])[0]).rate < 0.03
+
+
+@pytest.mark.parametrize("classes", [2, 3, 10])
+@pytest.mark.parametrize("rare", [0.02, 0.15, 0.4])
+def test_a_careful_team_keeps_its_rare_majorities_with_honest_scores(rare, classes):
+    votes, truth = careful_team(rare, classes=classes)
+    found, majority = consensus(votes), (votes.code.reshape(-1, 3) == truth[:, None]).sum(axis=1) >= 2
+    assert (found.code == truth)[majority].all()
+    assert found.chance.mean() == pytest.approx((found.code == truth).mean(), abs=0.04)
+
+
+@pytest.mark.parametrize("people", [2, 4])
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("rare", "invented"), [(0.01, 0.03), (0.4, 0.01)])
+def test_a_careful_teams_ties_go_the_likelier_way(rare, invented, classes, people):
+    votes, truth = careful_team(rare, each=2, classes=classes, invented=invented, people=people)
+    found = consensus(votes)
+    assert (found.code == truth)[found.tie].mean() > 0.75
+
+
+def test_a_lone_vote_stands_and_is_doubted_only_if_its_voter_is_mostly_wrong():
+    votes, _ = careful_team(0.04)
+    eager = (votes.annotator == 0) & (np.random.default_rng(1).random(len(votes.code)) < 0.3)
+    model = fit_labels(Votes(votes.unit, votes.annotator, votes.code | eager, 4, 2), "auto")
+    found = decide(Votes(np.arange(3), np.array([0, 1, 1]), np.array([1, 1, 0]), 4, 2), model)
+    assert (found.code.tolist(), found.doubted.tolist()) == ([1, 1, 0], [True, False, False])
+
+
+@pytest.mark.parametrize("method", ["auto", "dawid-skene"])
+def test_a_majority_of_guessers_is_overruled_and_doubted(method):
+    model = fit_labels(team([0.97, 0.97, 0.97, 0.4, 0.4], each=4)[0], method)
+    found = decide(Votes(np.zeros(3, np.int64), np.array([0, 3, 4]), np.array([2, 1, 1]), 5, 3), model)
+    assert (found.code[0], found.differs[0], found.doubted[0]) == (2, True, True)
+
+
+def test_a_cost_favours_its_own_class_and_no_other():
+    votes, _ = team([0.8] * 10, units=2000, classes=2, shares=[0.95, 0.05])
+    model = fit_labels(votes, "auto")
+    free, slight, high = (decide(votes, model, np.array([1.0, cost])).code for cost in (1, 1.01, 1000))
+    assert (slight >= free).all()
+    assert high[votes.code.reshape(-1, 3).sum(axis=1) == 0].any()
+
+
 def test_lean_tells_favoured_answers_from_mere_errors():
     assert lean(team([0.9, 0.9, 0.5, 0.5, 0.7])[0]) < 0.02
     assert lean(team([0.9] * 5, stuck=2)[0]) > 0.2
@@ -85,9 +150,13 @@ def test_scores_are_near_the_share_of_right_answers(each):
     assert found.chance.mean() == pytest.approx((found.code == truth).mean(), abs=0.1)
 
 
-@pytest.mark.parametrize(("people", "units"), [(2, 500), (5, 10)])
-def test_a_tiny_project_gets_a_plain_vote(people, units):
-    votes, _ = team([0.95, 0.5, 0.6, 0.9, 0.7][:people], units=units, each=people)
+def test_two_annotators_get_equal_weights():
+    weights = fit_labels(team([0.95, 0.5], each=2)[0], "auto").weights
+    assert weights[0] == weights[1]
+
+
+def test_a_tiny_project_gets_a_plain_vote():
+    votes, _ = team([0.95, 0.5, 0.6, 0.9, 0.7], units=10, each=5)
     found, plain = consensus(votes), consensus(votes, "majority")
     assert (found.code == plain.code).all()
     assert (found.chance == plain.chance).all()

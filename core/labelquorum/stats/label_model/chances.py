@@ -5,7 +5,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from labelquorum.stats.arrays import Floats, Ints
-from labelquorum.stats.grouping import divide
+from labelquorum.stats.grouping import divide, sums
 from labelquorum.stats.label_model.confusions import Confusions, softmax
 from labelquorum.stats.label_model.votes import Votes
 from labelquorum.stats.label_model.weights import cell_chances, cell_support, class_support
@@ -25,6 +25,10 @@ class Blend(Struct, frozen=True):
     """The confusions' share."""
     head_start: Floats
     """(classes,): added to each class's weight of votes."""
+    common: int
+    """The commonest class."""
+    discounts: Floats
+    """(annotators + 1,): taken off the weight of a vote for that class, since its voter may have overlooked another."""
 
 
 class LabelModel(Struct, frozen=True):
@@ -38,10 +42,10 @@ class LabelModel(Struct, frozen=True):
 
 
 def without_frequencies(model: LabelModel) -> LabelModel:
-    """The same annotators in a project whose classes are equally common. The model has confusions."""
+    """The same annotators in a project where no class is commoner than another. The model has confusions."""
     assert model.confusions is not None
     even = np.zeros(len(model.confusions.prior))
-    blend = model.blend and replace(model.blend, head_start=even)
+    blend = model.blend and replace(model.blend, head_start=even, discounts=np.zeros(len(model.weights)))
     return replace(model, confusions=replace(model.confusions, prior=even), blend=blend)
 
 
@@ -56,33 +60,47 @@ def voted_chances(votes: Votes, weights: Floats) -> Floats:
 def posterior(votes: Votes, model: LabelModel) -> Floats:
     """(units, classes): the chance of each class given the unit's votes. The model has confusions."""
     assert model.confusions is not None
-    scores = model.confusions.scores(votes)
-    return _blend(model.blend, scores, class_support(votes, model.weights, len(scores)), votes.size)
+    scores, blend = model.confusions.scores(votes), model.blend
+    if blend is None:
+        return softmax(scores).T
+    support, discount = class_support(votes, model.weights, len(scores)), sums(votes.unit, _discounts(votes, blend))
+    return _mix(blend, scores, support, discount, votes.size).T
 
 
 def posterior_without_each(votes: Votes, model: LabelModel) -> Floats:
     """(votes, classes): the chance of each class given the unit's other votes. The model has confusions."""
     assert model.confusions is not None
-    scores = model.confusions.scores(votes)
+    scores, blend = model.confusions.scores(votes), model.blend
     support, size = class_support(votes, model.weights, len(scores)), np.maximum(votes.size - 1, 1)
+    own_discount = np.zeros(len(votes.unit)) if blend is None else _discounts(votes, blend)
+    other_discount = sums(votes.unit, own_discount)[votes.unit] - own_discount
     chances, step = np.empty((len(scores), len(votes.unit))), _BATCH // len(scores)
     for start in range(0, len(votes.unit), step):
         rows = slice(start, start + step)
         unit, annotator, code = votes.unit[rows], votes.annotator[rows], votes.code[rows]
         other_scores = scores.take(unit, axis=1) - model.confusions.of_votes(annotator, code)
+        if blend is None:
+            chances[:, rows] = softmax(other_scores)
+            continue
         other_support = support.take(unit, axis=1)
         other_support[code, np.arange(len(code))] -= model.weights[annotator]
-        chances[:, rows] = _blend(model.blend, other_scores, other_support, size[unit]).T
+        chances[:, rows] = _mix(blend, other_scores, other_support, other_discount[rows], size[unit])
     return chances.T
 
 
-def _blend(blend: Blend | None, scores: Floats, support: Floats, size: Ints) -> Floats:
-    if blend is None:
-        return softmax(scores).T
+def _discounts(votes: Votes, blend: Blend) -> Floats:
+    """(votes,)"""
+    return np.where(votes.code == blend.common, blend.discounts[votes.annotator], 0)
+
+
+def _mix(blend: Blend, scores: Floats, support: Floats, discount: Floats, size: Ints) -> Floats:
+    """(classes, units): the mean of the weighted vote, the confusions' posterior and the shares of the vote."""
     independence = _independence(size)
-    chances = (1 - blend.trust) * softmax(support * independence + blend.head_start[:, None])
+    weighed = support + blend.head_start[:, None]
+    weighed[blend.common] -= discount
+    chances = (1 - blend.trust) * softmax(weighed * independence)
     chances += blend.trust * softmax(scores * independence)
-    return _hedge(chances, support * divide(1.0, support.sum(axis=0)), size).T
+    return _hedge(chances, support * divide(1.0, support.sum(axis=0)), size)
 
 
 def _independence(size: Ints) -> Floats:

@@ -11,29 +11,28 @@ from labelquorum.stats.grouping import divide, sums
 from labelquorum.stats.label_model.confusions import Confusions, anchor, columns, expected_counts, softmax, vote_shares
 from labelquorum.stats.label_model.votes import Votes
 
-# Against drift: EM stops early, and each round keeps this much of the plain vote.
-_ROUNDS, _PLAIN_SHARE = 6, 0.1
+# EM stops early, against drift.
+_ROUNDS = 10
 # The votes that it takes to be judged half by one's own record: for the error rate, the lean, and a row of the matrix.
 _ERROR_VOTES, _LEAN_VOTES, _ROW_VOTES = 15, 3, 8
-# In the team's matrix nobody counts for more than so many votes, and this much of it is errors spread evenly.
-_TEAM_VOTES, _EVEN_SHARE = 10, 0.25
+# In the team's matrix nobody counts for more than so many votes.
+_TEAM_VOTES = 10
 # Made-up votes that keep every chance above 0: for each class, and right answers on it.
 _PRIOR_VOTES = 2
 _WORST_ERROR = 0.95
 
 
 def shrunk_confusions(votes: Votes, gold: Ints) -> Confusions:
-    plain = vote_shares(votes)
     # A lone vote would vouch for itself.
     judged = (votes.size > 1) | (gold >= 0)
-    posterior = plain.copy()
+    posterior = vote_shares(votes)
     for remaining in reversed(range(_ROUNDS)):
         counts = expected_counts(votes, anchor(posterior, gold) * judged)
         counts += _ROW_VOTES * _expected(counts)
         prior = posterior.sum(axis=1) + _PRIOR_VOTES
         model = Confusions(np.log(prior / prior.sum()), np.log(_rows(counts)))
         if remaining:
-            posterior = (1 - _PLAIN_SHARE) * softmax(model.scores(votes)) + _PLAIN_SHARE * plain
+            posterior = softmax(model.scores(votes))
     return model
 
 
@@ -64,8 +63,7 @@ def _expected(counts: Floats) -> Floats:
 
     team = (counts * (_TEAM_VOTES / (given + _TEAM_VOTES))).sum(axis=1) + _PRIOR_VOTES * right + 1 / classes
     error = 1 - np.trace(team) / team.sum()
-    even = (1 - error) * right + error * (1 - right) / (classes - 1)
-    team = (1 - _EVEN_SHARE) * _rows(team) + _EVEN_SHARE * even
+    team = _rows(team)
 
     usual = 1 - np.diag(team)
     made = given.ravel() - np.einsum("kak->a", counts)
