@@ -1,6 +1,7 @@
 """One answer out of several: single Choices, Pairwise and Rating."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import ClassVar
 
 import msgspec
@@ -17,15 +18,27 @@ from labelquorum.results.model import Result
 from labelquorum.settings import Settings
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.evidence import Classes, Evidence
+from labelquorum.stats.grouping import cross, sums
 from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.label_model.decide import decide, with_chances
 from labelquorum.stats.label_model.fit import MOST_CLASSES, fit_labels
 from labelquorum.stats.label_model.votes import Votes
+from labelquorum.stats.offers import single_choice_chance
 
 Picks = tuple[Path, ...]
-ChoiceItem = Item[Path, Picks]
 
 _DEFAULT_STARS = 5
+
+
+class Picked(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """The votes on one item."""
+
+    picks: Picks
+    offered: tuple[Path, ...] = ()
+    """The options, where they come with the task."""
+
+
+ChoiceItem = Item[Path, Picked]
 
 
 class Choosers(Struct, frozen=True):
@@ -53,12 +66,14 @@ class _Table:
         voters: list[str] = []
         picks: list[Path] = []
         sizes: list[int] = []
+        self.offered: list[tuple[Path, ...]] = []
         self.golds: dict[int, Path] = {}
         for item in items:
             if item.references and (gold := item.gold):
                 self.golds[len(sizes)] = gold
             voters += item.voters
-            picks += item.summary
+            picks += item.summary.picks
+            self.offered.append(item.summary.offered)
             sizes.append(len(item.voters))
         self.units = len(sizes)
         self._unit = np.repeat(np.arange(self.units), np.array(sizes, np.int64))
@@ -70,7 +85,16 @@ class _Table:
 
     def votes(self, annotators: Sequence[str], classes: Sequence[Path]) -> Votes:
         code = places(self.picks, classes)[self._pick]
-        return Votes(self._unit, self.annotator(annotators), code, len(annotators), len(classes))
+        offered = np.array([len(paths) or len(classes) for paths in self.offered]) if any(self.offered) else None
+        return Votes(self._unit, self.annotator(annotators), code, len(annotators), len(classes), offered)
+
+    def offers(self, votes: Votes, classes: Sequence[Path]) -> tuple[Ints, Ints, Floats]:
+        """One row for each option that a unit offered or got: the unit, the code and its share of the votes."""
+        tally, _ = votes.counted
+        listed = np.repeat(np.arange(self.units), list(map(len, self.offered)))
+        codes = places(chain.from_iterable(self.offered), classes)
+        unit, code, row = cross(np.r_[tally.unit, listed], np.r_[tally.code, codes])
+        return unit, code, sums(row[: len(tally.unit)], tally.count / tally.size[tally.unit], len(unit))
 
     def gold(self, classes: Sequence[Path]) -> Ints | None:
         if not self.golds:
@@ -80,10 +104,10 @@ class _Table:
         return codes
 
 
-class ChoiceKind(Kind[Path, Picks, Choosers]):
+class ChoiceKind(Kind[Path, Picked, Choosers]):
     name = "choice"
     answer_type = Path
-    summary_type = Picks
+    summary_type = Picked
     model_type = Choosers
     recurs = True
     _fixed_classes: ClassVar[bool] = True
@@ -105,15 +129,19 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
             scene.note(UNKNOWN_LABEL, f"{self.control.name}: {name_of(path)}")
         return path
 
-    def compare(self, answers: Sequence[Path], scene: Scene) -> Picks:
-        return tuple(answers)
+    def compare(self, answers: Sequence[Path], scene: Scene) -> Picked:
+        return Picked(tuple(answers), self._options.offered(scene))
 
     def fit(self, items: Sequence[ChoiceItem]) -> Choosers:
         table = _Table(items)
-        annotators, classes = tuple(sorted(table.voters)), self._classes(table, self._options.paths)
+        common = self._options.common_to(table.offered)
+        annotators, classes = tuple(sorted(table.voters)), self._classes(table, common or self._options.paths)
         votes, gold = table.votes(annotators, classes), table.gold(classes)
-        labels = fit_labels(votes, self.settings.label_method, gold, matrices=self._fixed_classes)
-        return Choosers(annotators, classes, labels)
+        # Options that differ between tasks have no confusions or frequencies to learn.
+        labels = fit_labels(
+            votes, self.settings.label_method, gold, matrices=self._fixed_classes and common is not None
+        )
+        return Choosers(annotators, self._options.paths if common is None else classes, labels)
 
     def merge(self, items: Sequence[ChoiceItem], model: Choosers) -> list[Consensus]:
         table = _Table(items)
@@ -126,7 +154,7 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
         parts: dict[tuple[int, Picks], tuple[Part]] = {}
         merged = []
         for item, agreement, code, chance, tie, differs, doubted in zip(items, agreements, *columns, strict=True):
-            picks = item.summary
+            picks = item.summary.picks
             part = parts.get((code, picks))
             if part is None:
                 supporters = tuple([voter for voter, pick in enumerate(picks) if pick == classes[code]])
@@ -140,7 +168,10 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
     def evidence(self, items: Sequence[ChoiceItem], model: Choosers) -> Evidence:
         table = _Table(items)
         annotators, paths = tuple(sorted(table.voters)), self._classes(table, model.classes)
-        votes, costs = table.votes(model.annotators, paths), self._costs(paths)
+        varying = self._options.common_to(table.offered) is None
+        if varying:
+            paths += tuple(sorted(set().union(*table.offered).difference(paths)))
+        votes, costs, scale = table.votes(model.annotators, paths), self._costs(paths), self._scale(paths)
         classes = Classes(
             task=tasks_of(items)[votes.unit],
             unit=votes.unit,
@@ -149,16 +180,20 @@ class ChoiceKind(Kind[Path, Picks, Choosers]):
             names=tuple(map(name_of, paths)),
             unit_name=unit_name(items),
             level="ordinal" if self.control.tag == "rating" else "nominal",
-            decision=decide(votes, model.labels, costs, self._scale(paths)).code,
+            decision=decide(votes, model.labels, costs, scale).code,
             costs=costs,
             gold=table.gold(paths),
         )
-        return Evidence(
-            annotators=annotators, classes=with_chances(classes, votes, model.labels, self.settings.label_method)
-        )
+        if varying:
+            unit, code, share = table.offers(votes, paths)
+            classes = msgspec.structs.replace(
+                classes, chance=single_choice_chance(unit, code, share), offers=(unit, code)
+            )
+        classes = with_chances(classes, votes, model.labels, self.settings.label_method, scale)
+        return Evidence(annotators=annotators, classes=classes)
 
-    def sketch(self, summary: Picks) -> list[Sketch]:
-        return [Sketch(name_of(path)) for path in summary]
+    def sketch(self, summary: Picked) -> list[Sketch]:
+        return [Sketch(name_of(path)) for path in summary.picks]
 
     def _parse(self, result: Result) -> Path | None:
         if self.control.tag == "pairwise":

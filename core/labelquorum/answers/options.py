@@ -1,11 +1,19 @@
 """A control's choices, as results store them and as people read them."""
 
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from labelquorum.answers.protocol import Scene
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_CONFIG_DEPTH
 from labelquorum.results.config import Control
 
 Path = tuple[str, ...]
 """A choice, from the outermost one down."""
+
+# A longer list is not kept with each task. Guesses among so many options hardly ever agree.
+_MOST_OFFERED = 256
 
 
 class Options:
@@ -16,6 +24,21 @@ class Options:
         self._nested = control.tag == "taxonomy" or control.flag("allownested")
         # Choices that come with the task or from a server are not in the config, and relations have no config.
         self._closed = bool(self.paths and control.to_name) and not {"value", "apiurl"} & set(control.attributes)
+        source = control.attributes.get("value", "")
+        self._source = replace(control, data_key=source[1:]) if source.startswith("$") else None
+
+    def offered(self, scene: Scene) -> tuple[Path, ...]:
+        """Where the options come with the task: the config's and then the task's. Else, or if it has none, nothing."""
+        if self._source is None:
+            return ()
+        own = tuple(_paths(scene.object(self._source), ()))
+        paths = tuple(dict.fromkeys(self.paths + own))
+        return paths if own and len(paths) <= _MOST_OFFERED else ()
+
+    def common_to(self, offers: Iterable[tuple[Path, ...]]) -> tuple[Path, ...] | None:
+        """The options of every task, or None if they differ between tasks. `offers` come from `offered`."""
+        lists = set() if self._source is None else set(offers) - {()}
+        return None if len(set(map(frozenset, lists))) > 1 else min(lists, default=self.paths)
 
     def path(self, stored: str | Path) -> Path:
         """A vote from before a choice got its alias counts for that choice."""
@@ -35,6 +58,19 @@ class Options:
 
     def stored(self, path: Path) -> str | Path:
         return path if self._nested or len(path) > 1 else path[0]
+
+
+def _paths(entries: object, parent: Path) -> Iterator[Path]:
+    """The options in a task's data, which are objects with a `value` and perhaps an `alias` and `children`."""
+    if not isinstance(entries, list) or len(parent) >= MAX_CONFIG_DEPTH:
+        return
+    for entry in entries:
+        fields = entry if isinstance(entry, dict) else {"value": entry}
+        name = fields.get("alias") or fields.get("value")
+        if isinstance(name, str | int | float) and name != "":
+            path = (*parent, str(name))
+            yield path
+            yield from _paths(fields.get("children"), path)
 
 
 def name_of(path: Path) -> str:

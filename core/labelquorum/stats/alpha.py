@@ -38,6 +38,21 @@ def alpha(tally: Tally, level: Level, values: Floats | None = None) -> Statistic
     return coefficient(observed / votes, expected, tasks, 1.0 if level == "nominal" else float(expected[0]))
 
 
+def beyond_own_chance(tally: Tally, chance: Floats, weight: Floats) -> Statistic:
+    """1 - D_o / D_e for unordered classes, where each unit has a `chance` of agreement of its own.
+
+    With the units' votes as their `weight` this is alpha, and with equal weights it is kappa.
+    """
+    kept = tally.pairable
+    if not kept.any():
+        return Statistic(reason=NO_OVERLAP)
+    columns = weight, weight * (1 - tally.agreement), weight * (1 - chance)
+    (total, observed, expected), tasks = resample(tally.task[kept], [column[kept] for column in columns])
+    if expected[0] <= ROUNDING:
+        return Statistic(n=tasks, reason=ONE_CLASS)
+    return coefficient(observed / total, expected / total, tasks, 1.0)
+
+
 def pair_mean(to_sample: Floats) -> Floats:
     """The mean distance within each resample, to first order, from its mean distance to the original sample."""
     return to_sample * (to_sample / float(to_sample[0]))

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelquorum.stats.accuracy import AGAINST_GOLD, ESTIMATED, accuracies
-from labelquorum.stats.alpha import alpha, alpha_by_distance
+from labelquorum.stats.alpha import alpha, alpha_by_distance, beyond_own_chance
 from labelquorum.stats.annotators import annotator_figures
 from labelquorum.stats.bounds import error_bounds
 from labelquorum.stats.evidence import Classes, Evidence
@@ -20,7 +20,7 @@ from labelquorum.stats.figures import (
 )
 from labelquorum.stats.forecast import forecast
 from labelquorum.stats.grouping import sums
-from labelquorum.stats.gwet import gwet_ac
+from labelquorum.stats.gwet import gwet_ac, gwet_chance
 from labelquorum.stats.icc import icc
 from labelquorum.stats.intervals import NO_OVERLAP, Strata
 from labelquorum.stats.kappa import fleiss_kappa
@@ -74,7 +74,13 @@ def describe(
         confused_pairs=confused_pairs(classes, survey.tally),
         consensus_accuracy=_consensus_accuracy(classes, survey.tally),
         forecast=forecast(
-            survey.tally, classes.gold, target_accuracy, blind_share, half_blind_share, unmarked=classes.unmarked
+            survey.tally,
+            classes.gold,
+            target_accuracy,
+            blind_share,
+            half_blind_share,
+            unmarked=classes.unmarked,
+            options=None if classes.offers is None else 1 / float((1 / np.bincount(classes.offers[0])).mean()),
         ),
     )
 
@@ -99,6 +105,8 @@ def _agreement(survey: Survey) -> Agreement:
         level, krippendorff = "distance", alpha_by_distance(evidence.pairs, evidence.chance_distance)
     elif evidence.numbers is not None and numbers is not None:
         level, krippendorff = evidence.numbers.level, alpha(numbers, evidence.numbers.level, survey.values)
+    elif classes is not None and classes.chance is not None:
+        level, krippendorff = classes.level, beyond_own_chance(survey.tally, classes.chance, survey.tally.size)
     elif classes is not None:
         level, krippendorff = classes.level, alpha(survey.tally, classes.level)
     else:
@@ -106,8 +114,7 @@ def _agreement(survey: Survey) -> Agreement:
     fleiss = gwet = Statistic(reason=survey.no_classes)
     remark = None
     if classes is not None:
-        fleiss = fleiss_kappa(survey.tally, classes.unit_groups())
-        gwet = gwet_ac(survey.tally, "none" if classes.level == "nominal" else "quadratic")
+        fleiss, gwet = _kappas(classes, survey.tally)
         if classes.group is None:
             remark = _remark(classes, survey.tally, fleiss if level == "distance" else krippendorff, gwet, level)
         else:
@@ -124,6 +131,18 @@ def _agreement(survey: Survey) -> Agreement:
         icc=Statistic(reason=no_icc) if numbers is None else icc(numbers, survey.values),
         remark=remark,
     )
+
+
+def _kappas(classes: Classes, tally: Tally) -> tuple[Statistic, Statistic]:
+    """Fleiss' kappa, and Gwet's AC1 or AC2."""
+    equal = np.ones(len(tally.size))
+    if classes.chance is None:
+        fleiss = fleiss_kappa(tally, classes.unit_groups())
+    else:
+        fleiss = beyond_own_chance(tally, classes.chance, equal)
+    if classes.chance is None or classes.offers is None:
+        return fleiss, gwet_ac(tally, "none" if classes.level == "nominal" else "quadratic")
+    return fleiss, beyond_own_chance(tally, gwet_chance(classes.chance, np.bincount(classes.offers[0])), equal)
 
 
 def _remark(classes: Classes, tally: Tally, corrected: Statistic, gwet: Statistic, level: str) -> str | None:

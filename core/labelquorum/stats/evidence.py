@@ -43,8 +43,12 @@ class Classes(Struct, frozen=True, kw_only=True):
     """(classes,)"""
     gold: Ints | None = None
     """(units,): the true code, or -1."""
-    held_out: Floats | None = None
-    """(units, classes): on units with gold, the posterior of a model that did not see that unit's gold."""
+    held_out: Ints | None = None
+    """(units,): on units with gold, the consensus of a model that did not see that unit's gold."""
+    chance: Floats | None = None
+    """(units,): where the options differ between tasks, the chance that two guesses agree."""
+    offers: tuple[Ints, Ints] | None = None
+    """Where the classes differ between tasks: the unit and the code of each option on offer."""
 
     @property
     def unmarked(self) -> int | None:

@@ -33,12 +33,14 @@ def forecast(
     half_blind: float | None,
     *,
     unmarked: int | None = None,
+    options: float | None = None,
     guesswork: float = GUESSWORK,
 ) -> Forecast:
     """`blind` and `half_blind` are the lead's assumptions; None asks for an estimate where the data allows one.
 
     `unmarked` is the class for "did not give this object or label". Units that everyone left so are not counted, unless
     gold has them: their number is arbitrary, and on a long list of labels they would meet any target by themselves.
+    `options` is the typical number of classes on offer, where they differ between tasks.
     """
     seen, missed = tally, 0.0
     if unmarked is not None:
@@ -54,9 +56,8 @@ def forecast(
     if (blind or 0) + (half_blind or 0) > 1:
         return Forecast(target=target, reason="blind_share and half_blind_share add up to more than 1. Lower one.")
     depth = min(4, int(median(seen.size[seen.pairable])))
-    crowds = [
-        replace(crowd, blind=blind or 0.0) for crowd in _fit(seen, missed, depth, half_blind, blind or 0.0, guesswork)
-    ]
+    fitted = _fit(seen, missed, depth, half_blind, blind or 0.0, guesswork, options)
+    crowds = [replace(crowd, blind=blind or 0.0) for crowd in fitted]
     known = 0 if gold is None else int((gold >= 0).sum())
     crowd, by_gold = crowds[0], ""
     if gold is not None and known >= _MIN_UNITS:
@@ -138,7 +139,13 @@ def _alike(tally: Tally, missed: float, votes: int, least: int) -> float:
 
 
 def _fit(
-    tally: Tally, missed: float, depth: int, half_blind: float | None, blind: float, guesswork: float
+    tally: Tally,
+    missed: float,
+    depth: int,
+    half_blind: float | None,
+    blind: float,
+    guesswork: float,
+    options: float | None,
 ) -> list[Crowd]:
     """The crowd that fits best, then the best for each smaller half-blind share that is open to choice.
 
@@ -147,7 +154,7 @@ def _fit(
     Without fours, h is such that half-blind units cause the part `guesswork` of the disagreement.
     """
     shares = sums(tally.code, tally.count) / tally.count.sum()
-    most_rivals = np.clip(np.count_nonzero(shares) - 1, 1, MAX_RIVALS)
+    most_rivals = np.clip(np.minimum(np.count_nonzero(shares), options or np.inf) - 1, 1, MAX_RIVALS)
     if depth > 2:
         rivals = 1 / np.linspace(1, 1 / most_rivals, _RIVAL_STEPS)
     else:  # pairs cannot show how wrong votes spread, so the effective number of classes stands in

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.distances import within_units
 from labelquorum.stats.figures import Statistic
 from labelquorum.stats.grouping import divide, pairs_within, sums
@@ -29,3 +30,8 @@ def gwet_ac(tally: Tally, weights: Weights = "none") -> Statistic:
         within, all_weights = 2 * sums(tally.unit[first], gaps, len(tally.size)), q**2 - q * (q + 1) / 3
     observed, spread, tasks = resample_disagreement(tally, divide(within, tally.size * (tally.size - 1)))
     return coefficient(observed, 1 - all_weights / (q * (q - 1)) * spread, tasks, 1.0)
+
+
+def gwet_chance(chance: Floats, options: Ints) -> Floats:
+    """AC1's p_e for each unit, from its `chance` sum(pi_j^2) and its number of `options`. With one, all agree."""
+    return np.where(options > 1, divide(1 - chance, options - 1), 1.0)

@@ -24,6 +24,9 @@ def label_figures(classes: Classes, tally: Tally) -> list[LabelFigures]:
     if unit_label is None:
         names, unit, label, chosen = classes.names, tally.unit, tally.code, tally.count
         offered, pairable = np.full(len(names), tally.size.sum()), np.full(len(names), paired_size.sum())
+        if classes.offers is not None:
+            offered_on, option = classes.offers
+            offered, pairable = (sums(option, size[offered_on], len(names)) for size in (tally.size, paired_size))
     else:
         names, yes = classes.group_names, tally.code != classes.unmarked
         unit, chosen = tally.unit[yes], tally.count[yes]

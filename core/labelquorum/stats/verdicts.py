@@ -97,7 +97,10 @@ def consensus_by_posterior(classes: Classes, tally: Tally) -> Verdicts:
 
 def consensus_by_gold(classes: Classes, tally: Tally, gold: Ints) -> Verdicts:
     """Without `held_out` a plain vote is scored, since the model's own decisions may have seen the gold."""
-    unit, said, weight = _decisions(classes, tally, classes.held_out)
+    if classes.held_out is None:
+        unit, said, weight = plain_vote(tally, classes.costs)
+    else:
+        unit, said, weight = np.arange(len(gold)), classes.held_out, np.ones(len(gold))
     kept = gold[unit] >= 0
     unit, said, weight = unit[kept], said[kept], weight[kept]
     return Verdicts(

@@ -84,7 +84,7 @@ def test_gold_is_held_out_of_the_figures_that_are_checked_against_it():
         task["annotations"].append({"completed_by": 9, "result": [result("choices", {"choices": ["Bird"]})]})
     classes = evidence(analysis_of(SINGLE, tasks, gold_annotator="9")).classes
     assert classes.gold.tolist() == [2] * 30 + [-1] * 30
-    assert classes.held_out[:30, 2].mean() < classes.posterior[:30, 2].mean()
+    assert (classes.held_out[:30] == 2).mean() <= (classes.decision[:30] == 2).mean() < 1
 
 
 def test_tied_ratings_go_to_the_middle_and_no_stars_is_no_vote():

@@ -34,7 +34,7 @@ def every_form(table, rng):
         "others": rng.dirichlet(np.ones(3), (~np.isnan(table)).sum()),
         "posterior": chances,
         "decision": chances.argmax(axis=1),
-        "held_out": chances,
+        "held_out": chances.argmax(axis=1),
         "gold": rng.integers(-1, 3, units),
         "costs": np.array([1, 1e15, 1e-9]),
     }
@@ -191,14 +191,14 @@ def test_a_class_that_nobody_used_is_listed_with_a_reason():
 def test_the_consensus_is_scored_on_gold_that_it_did_not_see():
     sure = np.eye(2)[[0, 1, 1]]
     fields = {"gold": np.array([0, 1, -1]), "posterior": sure, "decision": np.array([0, 1, 1])}
-    held_out = np.array([[0.9, 0.1], [0.8, 0.2], [0.5, 0.5]])
+    held_out = np.array([1, 1, 0])
     table = [[0, 0, 1], [0, 0, 1]]
     on_gold, estimated = describe(as_classes(table, **fields, held_out=held_out)).consensus_accuracy
     assert (on_gold.basis, on_gold.naive.value, on_gold.naive.n) == ("against gold", 0.5, 2)
     assert (estimated.basis, estimated.naive.value) == ("estimated", 1)
     assert describe(as_classes(table, **fields)).consensus_accuracy[0].naive.value == 0.5
-    costly = describe(as_classes(table, **fields, held_out=held_out, costs=np.array([1.0, 5.0])))
-    assert costly.consensus_accuracy[0].naive.value == 1
+    right = describe(as_classes(table, **fields, held_out=np.array([0, 1, 0])))
+    assert right.consensus_accuracy[0].naive.value == 1
 
 
 def test_costs_change_neither_agreement_nor_the_bounds():

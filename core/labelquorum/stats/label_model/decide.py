@@ -15,7 +15,7 @@ from labelquorum.stats.label_model.chances import (
     voted_chances,
     without_frequencies,
 )
-from labelquorum.stats.label_model.fit import fit_labels
+from labelquorum.stats.label_model.fit import FEWEST_ANNOTATORS, fit_labels
 from labelquorum.stats.label_model.votes import Votes
 from labelquorum.stats.label_model.weights import cell_support
 
@@ -54,7 +54,7 @@ class _Candidates(Struct, frozen=True):
     backing: Floats
     """The summed reliability of its voters."""
     merit: Floats
-    """The chance that the class would have if all classes were equally common."""
+    """The chance that the class would have if no class were commoner than another."""
 
 
 def decide(votes: Votes, model: LabelModel, costs: Floats | None = None, place: Floats | None = None) -> Decisions:
@@ -131,26 +131,26 @@ def _candidates(votes: Votes, model: LabelModel) -> _Candidates:
     )
 
 
-def with_chances(classes: Classes, votes: Votes, model: LabelModel, method: LabelMethod) -> Classes:
+def with_chances(
+    classes: Classes, votes: Votes, model: LabelModel, method: LabelMethod, place: Floats | None = None
+) -> Classes:
     """Add what a model of confusions knows. `votes` are the rows of `classes`, with the model's annotators."""
     if model.confusions is None or len(model.confusions.prior) != votes.classes:
         return classes
+    # One of two people is held against what the other said.
+    judges = votes.annotators >= FEWEST_ANNOTATORS and len(votes.code) * votes.classes <= _MOST_CHANCES
     return replace(
         classes,
         posterior=posterior(votes, model),
-        others=posterior_without_each(votes, model) if len(votes.code) * votes.classes <= _MOST_CHANCES else None,
-        held_out=None if classes.gold is None else _held_out(votes, classes.gold, method),
+        others=posterior_without_each(votes, model) if judges else None,
+        held_out=None if classes.gold is None else _held_out(votes, classes.gold, method, classes.costs, place),
     )
 
 
-def _held_out(votes: Votes, gold: Ints, method: LabelMethod) -> Floats | None:
-    chances = np.full((votes.units, votes.classes), 1 / votes.classes)
-    known = np.flatnonzero(gold >= 0)
+def _held_out(votes: Votes, gold: Ints, method: LabelMethod, costs: Floats | None, place: Floats | None) -> Ints:
+    codes, known = np.zeros(votes.units, np.int64), np.flatnonzero(gold >= 0)
     for fold in range(min(_FOLDS, len(known))):
         hidden, rest = known[fold::_FOLDS], gold.copy()
         rest[hidden] = -1
-        model = fit_labels(votes, method, rest)
-        if model.confusions is None:
-            return None
-        chances[hidden] = posterior(votes, model)[hidden]
-    return chances
+        codes[hidden] = decide(votes, fit_labels(votes, method, rest), costs, place).code[hidden]
+    return codes
