@@ -5,7 +5,7 @@ import json
 import cv2
 import numpy as np
 
-from labelquorum.answers.masks import rle
+from labelquorum.answers.masks import polygons, rle
 from labelquorum.answers.masks.runs import Box, from_pixels, to_pixels
 from tests.support.pipeline import analysis_of, as_json, task_with
 from tests.support.simulated import CASES, result
@@ -34,6 +34,10 @@ def noise(rng, count=1):
     return [field > np.quantile(field, rng.random()) for field in fields]
 
 
+def grown(mask, reach):
+    return cv2.dilate(mask.astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)) > 0
+
+
 def dense(runs, shape):
     return to_pixels(runs, Box(0, 0, shape[1], shape[0])) > 0
 
@@ -59,7 +63,11 @@ def polygon(points, label="Cat", region="r", size=(200, 100)):
 
 
 def painted(region):
-    size, text = (region["original_width"], region["original_height"]), json.dumps(region["value"]["rle"]).encode()
+    """The pixels of a brush or polygon result."""
+    size = region["original_width"], region["original_height"]
+    if "points" in region["value"]:
+        return dense(polygons.fill(*polygons.place(np.array(region["value"]["points"], float), size)[:2]), size[::-1])
+    text = json.dumps(region["value"]["rle"]).encode()
     return dense(rle.decode(text, 1, len(text) - 1, size), size[::-1])
 
 

@@ -181,13 +181,16 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def values_of(mask: Runs, size: Size, tool: Tool, points: bytes = b"") -> list[Mapping[str, object]]:
-    """A mask as the values of results: one, or a polygon for each piece. `points` is a polygon that gave this mask."""
+def values_of(mask: Runs, size: Size, tool: Tool, points: bytes, exact: Runs) -> list[Mapping[str, object]]:
+    """A mask as the values of results: one, or a polygon for each piece.
+
+    `points` is a polygon that gave this mask, if any did. A traced one is true to the mask on the pixels of `exact`.
+    """
     if tool == "brush":
         return [{"format": "rle", "rle": Raw(rle.encode(mask, size))}]
-    from labelquorum.answers.masks import bitmaps, polygons
+    from labelquorum.answers.masks import bitmaps, tracing
 
     if tool == "bitmask":
         return [{"imageDataURL": bitmaps.encode(mask, size)}]
-    shapes = [np.frombuffer(points).reshape(-1, 2)] if points else polygons.polygons(mask, size)
+    shapes = [np.frombuffer(points).reshape(-1, 2)] if points else tracing.polygons(mask, size, exact)
     return [{"points": shape.tolist(), "closed": True} for shape in shapes]

@@ -122,6 +122,7 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
 
     def _write(self, summary: Summary, choice: Choice, model: Model) -> Consensus:
         width, height = summary.size if summary.stated else (None, None)
+        tool = self._reader.tool
         parts = [
             Part(
                 value,
@@ -134,13 +135,13 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
                 height=height,
             )
             for shape in choice.shapes
-            for place, value in enumerate(values_of(shape.mask, summary.size, self._reader.tool, shape.points))
+            for place, value in enumerate(values_of(shape.mask, summary.size, tool, shape.points, shape.exact))
         ]
         agreement = summary.agreement
         score = choice.score
         if score is None:
             score = _expected_similarity(agreement, len(summary.seats), model.agreement)
-        return Consensus(tuple(parts), score, agreement, choice.tie, choice.differs_from_majority)
+        return Consensus(tuple(parts), score, agreement, choice.tie, choice.differs_from_majority, choice.doubted)
 
     def similarity(self, first: Drawing, second: Drawing) -> float:
         return summarise([first, second]).agreement or 0.0
@@ -162,7 +163,7 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
         return with_pixels(evidence_of(seated, marks, objects, self.control, self.settings, "object_iou"), seated)
 
     def sketch(self, summary: Summary) -> list[Sketch]:
-        from labelquorum.answers.masks.polygons import rings
+        from labelquorum.answers.masks.tracing import rings
 
         sketches = [Sketch("Drawn on an image of other proportions")] * summary.voters
         for position, drawing in zip(summary.seats, summary.drawings, strict=True):

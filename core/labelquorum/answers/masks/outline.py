@@ -1,72 +1,172 @@
-"""One object's consensus: its structure from the topological vote, its outline from a weighted pixel vote."""
+"""The weighted pixel vote on each cluster of overlapping pieces. All clusters of an image go through one kernel."""
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import accumulate, pairwise
 
 import numpy as np
+from msgspec import Struct
 
-from labelquorum.answers.masks.overlay import levels
-from labelquorum.answers.masks.runs import Runs, Size, area, stack
-from labelquorum.answers.masks.smoothing import smoothed_vote
-from labelquorum.answers.masks.topology import Structure, deformed, structure, tidied
+from labelquorum.answers.masks.image import ImageVotes
+from labelquorum.answers.masks.overlay import (
+    INDEX_BITS,
+    at_least,
+    events_of,
+    strays_from,
+    union,
+    without,
+)
+from labelquorum.answers.masks.runs import Runs, Stack, stack, unsigned
+from labelquorum.answers.masks.smoothing import Smoothing, smoothed_vote
+from labelquorum.answers.masks.topology import pieces
+from labelquorum.answers.objects.compiled import kernel
+from labelquorum.stats.arrays import Bools, Floats, Ints
 
 # The square that a disputed pixel hears reaches about as far as the outlines lie apart, but no further than this, so
 # that detail survives. Two annotators have no majority to keep, so theirs spans the whole gap to find its middle.
 _REACH = 2
 # Just under a half, so that an even split counts as inside.
 _SHARE = 0.495
+# A shape is thin if its girth is under the side of the largest such square, which would blur it away.
+_THIN = 2 * _REACH + 1
+# Tracings of a thin shape overlap little, so half of the weight covers less than any of them does. The share that a
+# pixel needs falls by this much of their Jaccard distance.
+_THIN_DISCOUNT = 0.05
+# Outlines of one edge lie up to about this many times their mean distance apart. What lies further is another part.
+_SCATTER = 2
 # Weights become whole numbers up to this, so that sums are exact and equal annotators tie exactly.
 _WEIGHT_STEPS = 1_000
 # Tracings of a thin curve may share no pixel, and still have a say.
 _LEAST_CLOSENESS = 0.01
-# A piece or hole that the pixel vote invents is dropped if it has at most this share of the object's area.
-_SPECK = 0.1
 
 
-class Version(NamedTuple):
-    """One annotator's mask of the object."""
-
-    mask: Runs
-    area: int
-    structure: Structure
-    skill: float
-    """The annotator's weight over the project."""
-    closeness: float
-    """Its mean IoU with the other versions."""
+class Cluster(Struct, frozen=True, gc=False):
+    members: list[int]
+    """The pieces that vote."""
+    one_object: bool
+    """If so, a seat with no piece overlooked it and abstains. Otherwise it counts against the disputed pixels."""
 
 
-def consensus(versions: Sequence[Version], size: Size) -> tuple[Runs, bool]:
-    """The object's mask, and whether the pixel vote had to be mended. Ties go to the earlier version."""
-    if len(versions) == 1:
-        return versions[0].mask, False
-    trust = [version.skill * (version.closeness + _LEAST_CLOSENESS) for version in versions]
-    top = max(trust)
-    weights = [1 + round(_WEIGHT_STEPS * weight / top) for weight in trust]
-    total = sum(weights)
-    votes = levels(stack([version.mask for version in versions]), np.array(weights))
+def pixel_votes(votes: ImageVotes, clusters: Sequence[Cluster]) -> tuple[list[Runs], Ints]:
+    """Each cluster's voted pixels, and (clusters, seats) weights.
 
-    typical = sum([weight * version.area for weight, version in zip(weights, versions, strict=True)]) / total
+    All of a seat's paint in a cluster is one vote, however it is cut into pieces. The result has every pixel that
+    all of those votes have, and none that none has.
+    """
+    members = [piece for cluster in clusters for piece in cluster.members]
+    masks = stack([votes.masks[piece] for piece in members])
+    events = events_of(masks.edges, masks.offsets, np.array([votes.pieces[piece].seat for piece in members]))
+    cuts = masks.offsets[[0, *accumulate([len(cluster.members) for cluster in clusters])]]
+    for start, end in pairwise(cuts.tolist()):
+        events[start:end].sort()
+    abstain = np.array([cluster.one_object for cluster in clusters])
+    edges, offsets, weights, reach = _vote_all(events, cuts, abstain, np.array(votes.skills), votes.summary.size)
+    found = Stack(edges, offsets).masks()
+    return list(map(_with_lost_parts, found[::2], found[1::2], reach.tolist())), weights
+
+
+def _with_lost_parts(voted: Runs, lost: Runs, reach: int) -> Runs:
+    """Weights and smoothing may move an outline by `reach` pixels, but not take off a part that most painted."""
+    if not len(lost):
+        return voted
+    parts = pieces(stack([lost])).masks.masks()
+    return union([voted, *(part for part in parts if strays_from(part, voted, reach))])
+
+
+@kernel
+def _vote_all(
+    events: Ints, cuts: Ints, abstain: Bools, skills: Floats, size: tuple[int, int]
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """A stack with two masks for each cluster, and its weights and reach.
+
+    The masks are the vote, and the pixels of the plain majority that it lacks if any lies beyond the reach.
+    """
+    clusters, seats = len(abstain), len(skills)
+    edges, offsets = np.empty(len(events), np.int64), np.zeros(2 * clusters + 1, np.int64)
+    weights, reach = np.empty((clusters, seats), np.int64), np.empty(clusters, np.int64)
+    for cluster in range(clusters):
+        position, seat, sign = _borders(events[cuts[cluster] : cuts[cluster + 1]], seats)
+        own, how, reach[cluster] = _plan(_shared(position, seat, sign, seats), len(position), skills, abstain[cluster])
+        position, level, count = _summed(position, seat, sign, own)
+        voted = smoothed_vote(position, level, how, size)
+        lost = without(at_least(position, count, seats // 2 + 1), voted)
+        for place, mask in enumerate((voted, lost if strays_from(lost, voted, reach[cluster]) else lost[:0])):
+            start = offsets[2 * cluster + place]
+            if start + len(mask) > len(edges):
+                edges = np.concatenate((edges, np.empty(len(edges) + len(mask), np.int64)))
+            for i in range(len(mask)):
+                edges[start + i] = mask[i]
+            offsets[2 * cluster + place + 1] = start + len(mask)
+        for voter in range(seats):
+            weights[cluster, voter] = own[voter]
+    return edges, offsets, weights, reach
+
+
+@kernel
+def _borders(events: Ints, seats: int) -> tuple[Ints, Ints, Ints]:
+    """Where each seat's paint starts (1) and ends (-1). Edges inside its other pieces are left out."""
+    position, seat, sign = np.empty_like(events), np.empty_like(events), np.empty_like(events)
+    depth, count = np.zeros(seats, np.int64), 0
+    for event in events:
+        own, ends = (event & ((1 << INDEX_BITS) - 1)) >> 1, event & 1
+        at = unsigned(count)
+        position[at], seat[at], sign[at] = event >> INDEX_BITS, own, 1 - 2 * ends
+        count += depth[unsigned(own)] == ends
+        depth[unsigned(own)] += 1 - 2 * ends
+    return position[:count], seat[:count], sign[:count]
+
+
+@kernel
+def _shared(position: Ints, seat: Ints, sign: Ints, seats: int) -> Ints:
+    """(seats, seats): the pixels that each pair has in common, and areas on the diagonal."""
+    painting, sums = np.zeros(seats, np.int64), np.zeros((seats, seats), np.int64)
+    for i in range(len(position)):
+        # A stretch that two seats share is as long as its end less its start.
+        own, step = unsigned(seat[i]), -sign[i] * position[i]
+        painting[own] = 1
+        for other in range(seats):
+            sums[own, other] += step * painting[other]
+        painting[own] = sign[i] > 0
+    for i in range(seats):
+        for j in range(i):
+            sums[i, j] = sums[j, i] = sums[i, j] + sums[j, i]
+    return sums
+
+
+@kernel
+def _plan(shared: Ints, edges: int, skills: Floats, abstain: bool) -> tuple[Ints, Smoothing, int]:
+    """The seats' weights, how to smooth their vote, and how far that may move an outline."""
+    seats, count = len(skills), 0
+    for seat in range(seats):
+        count += shared[seat, seat] > 0
+    trust, distance, top = np.zeros(seats), 1.0, 0.0
+    for i in range(seats):
+        closeness = 0.0
+        for j in range(seats):
+            if i != j and shared[i, j]:
+                closeness += shared[i, j] / (shared[i, i] + shared[j, j] - shared[i, j]) / (count - 1)
+        trust[i] = skills[i] * (closeness + _LEAST_CLOSENESS) * (shared[i, i] > 0)
+        distance, top = distance - closeness / count, max(top, trust[i])
+    weights, total, painted = np.zeros(seats, np.int64), 0, 0
+    for seat in range(seats):
+        weights[seat] = (shared[seat, seat] > 0) + round(_WEIGHT_STEPS * trust[seat] / top)
+        total, painted = total + weights[seat], painted + weights[seat] * shared[seat, seat]
     # Half the mean length of a run: about a third of a solid object's width, and most of a thin one's.
-    girth = typical * len(versions) / sum([len(version.mask) for version in versions])
-    closeness = sum([version.closeness for version in versions]) / len(versions)
-    gap = girth * (1 - closeness) / (1 + closeness)
-    # A square much wider than a thin shape would blur it away.
-    radius = min(round(gap) if len(versions) == 2 else min(round(gap), _REACH), max(1, int(girth / 2)))
-    voted = smoothed_vote(votes, total, radius, _SHARE, size)
-    found = structure(voted)
-    wanted = _voted_structure(versions, found)
-    if found == wanted and 2 * area(voted) >= typical:
-        return voted, False
-
-    template = max((v for v in versions if v.structure == wanted), key=lambda v: (v.closeness, v.skill))
-    if 2 * area(voted) < typical:
-        return template.mask, True  # thin shapes that hardly overlap leave a pixel vote nothing to go by
-    voted = tidied(voted, wanted, _SPECK * typical)
-    return (voted if structure(voted) == wanted else deformed(template.mask, voted, patch=max(1, round(girth)))), True
+    girth = painted / total * count / edges
+    gap, thin = girth * distance / (2 - distance), girth < _THIN
+    radius = min(round(gap) if count == 2 else min(round(gap), _REACH), max(1, int(girth / 2)))
+    share = _SHARE - _THIN_DISCOUNT * distance * (thin and count > 2)
+    share *= 1 if abstain else 1 + distance * (seats - count) / count
+    most = total * (max(share, 0.5) if count > 2 or thin else 1.0)
+    return weights, Smoothing(total, radius, share, most, thin), radius + int(_SCATTER * gap)
 
 
-def _voted_structure(versions: Sequence[Version], by_pixels: Structure) -> Structure:
-    """The commonest; among equals, the one that the pixel vote gave, or else the simplest."""
-    counts = Counter([version.structure for version in versions])
-    return min(counts, key=lambda each: (-counts[each], each != by_pixels, each))
+@kernel
+def _summed(position: Ints, seat: Ints, sign: Ints, weights: Ints) -> tuple[Ints, Ints, Ints]:
+    """Step functions: from each position to the next, the weight and the number of the seats that painted there."""
+    steps, level, count = np.empty_like(position), np.empty_like(position), np.empty_like(position)
+    size = weight = voters = 0
+    for i in range(len(position)):
+        weight, voters = weight + sign[i] * weights[unsigned(seat[i])], voters + sign[i]
+        steps[unsigned(size)], level[unsigned(size)], count[unsigned(size)] = position[i], weight, voters
+        size += i + 1 == len(position) or position[i + 1] != position[i]
+    return steps[:size], level[:size], count[:size]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelquorum.answers.masks.runs import COLUMN, ROW, ROW_BITS, Runs, Stack, stack, unsigned
+from labelquorum.answers.masks.runs import COLUMN, EMPTY, ROW, ROW_BITS, Runs, Stack, stack, unsigned
 from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Ints
 
 # An event is a position, a mask's index and a bit for "ends", in one number that NumPy's vectorised sort can take.
-_INDEX_BITS = 28
+INDEX_BITS = 28
 
 
 class Levels(NamedTuple):
@@ -22,12 +22,12 @@ class Levels(NamedTuple):
 
     def at_least(self, threshold: int) -> Runs:
         """`threshold` is positive."""
-        return _at_least(self.position, self.level, threshold)
+        return at_least(self.position, self.level, threshold)
 
 
 def levels(masks: Stack, weights: Ints) -> Levels:
     """Weights are whole numbers, so that their sums do not depend on the order."""
-    events = _events(masks.edges, masks.offsets)
+    events = events_of(masks.edges, masks.offsets, np.arange(len(weights)))
     events.sort()
     return Levels(*_sweep(events, weights))
 
@@ -54,25 +54,118 @@ def _covered(sides: Ints, votes: int) -> Runs:
 
 
 def union(masks: Sequence[Runs]) -> Runs:
-    return masks[0] if len(masks) == 1 else marked_by(stack(masks), 1)
-
-
-def without(mask: Runs, other: Runs) -> Runs:
-    return levels(stack([mask, other]), np.array([1, -1])).at_least(1)
-
-
-def dilated(mask: Runs) -> Runs:
-    """With every pixel that touches it, corners included. It may reach one pixel beyond the image."""
-    wide = union([mask - 1, mask, mask + 1])
-    return union([wide - ROW, wide, wide + ROW])
+    if len(masks) == 2:
+        return joined(masks[0], masks[1])
+    return marked_by(stack(masks), 1) if len(masks) > 2 else masks[0] if masks else EMPTY
 
 
 @kernel
-def _events(edges: Ints, offsets: Ints) -> Ints:
+def joined(first: Runs, second: Runs) -> Runs:
+    """The union of two masks, which needs no sorting."""
+    runs = np.empty(len(first) + len(second), np.int64)
+    i = j = count = 0
+    while i < len(first) or j < len(second):
+        if j == len(second) or (i < len(first) and first[i] <= second[j]):
+            start, end, i = first[i], first[i + 1], i + 2
+        else:
+            start, end, j = second[j], second[j + 1], j + 2
+        if count and start <= runs[count - 1]:
+            runs[count - 1] = max(runs[count - 1], end)
+        else:
+            runs[count], runs[count + 1], count = start, end, count + 2
+    return runs[:count]
+
+
+@kernel
+def within(mask: Runs, other: Runs) -> Runs:
+    """The pixels of the mask that the other has too."""
+    return _selected(mask, other, 1)
+
+
+@kernel
+def without(mask: Runs, other: Runs) -> Runs:
+    """The pixels of the mask that the other lacks."""
+    return _selected(mask, other, 0)
+
+
+@kernel
+def _selected(mask: Runs, other: Runs, side: int) -> Runs:
+    """Walk along the edges of both. A position is inside a mask if an odd number of its edges lie up to there."""
+    if len(mask) == 0:
+        return mask.copy()
+    i, j, count = 0, _skip(other, mask[0]), 0
+    runs = np.empty(len(mask) + min(_skip(other, mask[-1]) + 2, len(other)) - j + 1, np.int64)
+    while i < len(mask):
+        position = min(mask[i], other[j]) if j < len(other) else mask[i]
+        i += mask[i] == position
+        j += j < len(other) and other[j] == position
+        runs[count] = position
+        count += (i & 1 == 1 and j & 1 == side) != (count & 1)
+    return runs[:count]
+
+
+@kernel
+def dilated(mask: Runs, reach: int) -> Runs:
+    """With every pixel within `reach` rows and columns of it. It may go that far beyond the image."""
+    wide = joined(_moved(mask, -reach, reach), mask[:0])
+    grown = wide
+    for rows in range(1, reach + 1):
+        grown = joined(joined(_moved(wide, -rows * ROW, -rows * ROW), _moved(wide, rows * ROW, rows * ROW)), grown)
+    return grown
+
+
+@kernel
+def _moved(mask: Runs, starts: int, ends: int) -> Ints:
+    moved = np.empty_like(mask)
+    for i in range(len(mask)):
+        moved[i] = mask[i] + (ends if i & 1 else starts)
+    return moved
+
+
+def eroded(mask: Runs, reach: int) -> Runs:
+    """The pixels whose surroundings, up to `reach` rows and columns away, lie in the mask."""
+    runs = mask.reshape(-1, 2) + np.array((reach, -reach))
+    narrow = runs[runs[:, 0] < runs[:, 1]].ravel()
+    return marked_by(stack([narrow + rows * ROW for rows in range(-reach, reach + 1)]), 2 * reach + 1)
+
+
+@kernel
+def is_near(mask: Runs, start: int, end: int, reach: int) -> bool:
+    """Whether the mask has a pixel within `reach` rows and columns of the run. Nearer rows are tried first."""
+    for step in range(2 * reach + 1):
+        shift = (step + 1) // 2 * (ROW if step & 1 else -ROW)
+        run = _skip(mask, start + shift - reach)
+        if run < len(mask) and mask[run] < end + shift + reach:
+            return True
+    return False
+
+
+@kernel
+def touch(first: Runs, second: Runs) -> bool:
+    """Whether two masks overlap or touch, corners included."""
+    for i in range(0, len(first), 2):  # noqa: SIM110 (Numba has no generator expressions)
+        if is_near(second, first[i], first[i + 1], 1):
+            return True
+    return False
+
+
+@kernel
+def strays_from(mask: Runs, other: Runs, reach: int) -> bool:
+    """Whether some pixel of the mask is over `reach` rows or columns away from all of the other."""
+    for i in range(0, len(mask), 2):
+        for pixel in range(mask[i], mask[i + 1]):
+            if not is_near(other, pixel, pixel + 1, reach):
+                return True
+    return False
+
+
+@kernel
+def events_of(edges: Ints, offsets: Ints, index: Ints) -> Ints:
+    """A stack's edges as events, not yet sorted. `index` is what each mask is to be known by."""
     events = np.empty(len(edges), np.int64)
     for mask in range(len(offsets) - 1):
         for i in range(offsets[mask], offsets[mask + 1]):
-            events[unsigned(i)] = edges[unsigned(i)] << _INDEX_BITS | mask << 1 | i & 1
+            events[unsigned(i)] = edges[unsigned(i)] << INDEX_BITS | index[mask] << 1 | i & 1
     return events
 
 
@@ -81,15 +174,16 @@ def _sweep(events: Ints, weights: Ints) -> tuple[Ints, Ints]:
     position, level = np.empty(len(events), np.int64), np.empty(len(events), np.int64)
     count, total, last = 0, 0, -(1 << 62)
     for event in events:
-        total += weights[unsigned((event & ((1 << _INDEX_BITS) - 1)) >> 1)] * (1 - 2 * (event & 1))
-        count += event >> _INDEX_BITS != last
-        last = event >> _INDEX_BITS
+        total += weights[unsigned((event & ((1 << INDEX_BITS) - 1)) >> 1)] * (1 - 2 * (event & 1))
+        count += event >> INDEX_BITS != last
+        last = event >> INDEX_BITS
         position[unsigned(count - 1)], level[unsigned(count - 1)] = last, total
     return position[:count], level[:count]
 
 
 @kernel
-def _at_least(position: Ints, level: Ints, threshold: int) -> Runs:
+def at_least(position: Ints, level: Ints, threshold: int) -> Runs:
+    """Where a step function is at or above a positive threshold."""
     runs = np.empty(len(position) + 1, np.int64)
     count = 0
     for i in range(len(position)):

@@ -25,7 +25,7 @@ class Survey(Struct, frozen=True, array_like=True, gc=False):
     marks: Marks
     """Its regions are the pieces, and its voters the seats."""
     pieces: NDArray[np.int32]
-    """(pieces, 4): the last fields of `survey.Piece`."""
+    """(pieces, 5): the last fields of `survey.Piece`."""
     covers: NDArray[np.int32]
     """(pairs, 2): a piece, and a piece of another object that covers it, whose annotator did not draw it apart."""
 
@@ -57,6 +57,11 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     @property
     def agreement(self) -> float | None:
         return sum(self.similarities) / len(self.similarities) if self.similarities else None
+
+    @property
+    def unanimous(self) -> bool:
+        """All votes are the same, as a lone one is. They are sorted, so the first and the last tell."""
+        return Drawing(self.drawings[0]).content() == Drawing(self.drawings[-1]).content()
 
     @property
     def layered(self) -> bool:

@@ -1,14 +1,13 @@
 """Which pieces of the annotators' masks are the same object."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from labelquorum.answers.masks.overlay import measure, neighbours
 from labelquorum.answers.masks.runs import Runs, unpack
 from labelquorum.answers.masks.summary import Summary, Survey
-from labelquorum.answers.masks.topology import pieces
+from labelquorum.answers.masks.topology import pieces, root
 from labelquorum.answers.objects.compiled import kernel
 from labelquorum.answers.objects.marks import marks_of
 from labelquorum.answers.objects.match import Links, match
@@ -26,7 +25,7 @@ _STRAY = 0.05
 _NO_COVERS = np.empty((0, 2), np.int32)
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True, gc=False):
     seat: int
     object: int
     overlap: float
@@ -37,6 +36,8 @@ class Piece(NamedTuple):
     parts: int
     """More than 1 only where regions are kept whole."""
     holes: int
+    cluster: int
+    """Pieces of one label are in one cluster if they overlap or are matched, directly or through others."""
 
 
 def pieces_of(survey: Survey) -> list[Piece]:
@@ -70,7 +71,7 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
     masks = unpack([region.runs for region in regions])
     split, source, holes = pieces(masks)
     whole = whole or len(source) > MAX_MASK_PIECES
-    table = np.ones((len(regions) if whole else len(source), 4), np.int32)
+    table = np.ones((len(regions) if whole else len(source), 5), np.int32)
     if whole:
         table[:, 2], holes, source = np.bincount(source), np.bincount(source, holes), np.arange(len(regions))
     else:
@@ -86,7 +87,9 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
     first, second = near[:, 0].copy(), near[:, 1].copy()
     alike = similarity > 0
     found = match(seat, Links(first[alike], second[alike], similarity[alike]))
+    complete = len(near) < MAX_MASK_PAIRS
     table[:, 0], table[:, 1], table[:, 3] = source, areas, holes
+    table[:, 4] = _clusters(near, found, label) if complete else label
 
     own = [regions[index] for index in source.tolist()]
     marks = marks_of(
@@ -94,7 +97,7 @@ def take_survey(summary: Summary, whole: bool) -> Survey:
     )
     apart = near[found[first] != found[second]]
     covers = _covers(apart, seat, found, areas, label) if len(apart) else _NO_COVERS
-    return Survey(whole, len(near) < MAX_MASK_PAIRS, marks, table, covers)
+    return Survey(whole, complete, marks, table, covers)
 
 
 @kernel
@@ -128,6 +131,20 @@ def _similarities(near: Ints, areas: Ints, boxes: Ints, label: Ints) -> tuple[Fl
         best = max(iou[pair], both / (one + other - both) * (1 - max(areas[i] / one, areas[j] / other)))
         similarity[pair] = best * (best >= _SAME_OBJECT)
     return iou, similarity
+
+
+@kernel
+def _clusters(near: Ints, found: Ints, label: Ints) -> Ints:
+    """Each piece's cluster, which is numbered as its first piece is."""
+    parent = np.arange(len(label))
+    for pair in range(len(near)):
+        i, j = near[pair, 0], near[pair, 1]
+        if label[i] == label[j] and (near[pair, 2] > 0 or found[i] == found[j]):
+            one, other = root(parent, i), root(parent, j)
+            parent[max(one, other)] = min(one, other)
+    for piece in range(len(parent)):
+        parent[piece] = parent[parent[piece]]
+    return parent
 
 
 def _covers(apart: Ints, seat: Ints, found: Ints, areas: Ints, label: Ints) -> NDArray[np.int32]:

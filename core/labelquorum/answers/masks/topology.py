@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelquorum.answers.masks.overlay import measure, union, without
+from labelquorum.answers.masks.overlay import without
 from labelquorum.answers.masks.runs import (
     ROW,
     Pixels,
@@ -29,9 +29,8 @@ class Pieces(NamedTuple):
     holes: Ints
 
 
-class Structure(NamedTuple):
-    pieces: int
-    holes: int
+Structure = tuple[int, int]
+"""The numbers of pieces and of holes."""
 
 
 def pieces(masks: Stack, corners: bool = True) -> Pieces:
@@ -39,17 +38,19 @@ def pieces(masks: Stack, corners: bool = True) -> Pieces:
     return Pieces(Stack(edges, offsets), source, holes)
 
 
+@kernel
 def structure(mask: Runs) -> Structure:
-    holes = _pieces(mask, np.array((0, len(mask))), 1)[3].tolist()
-    return Structure(len(holes), sum(holes))
+    holes = _pieces(mask, np.array((0, len(mask))), 1)[3]
+    return len(holes), holes.sum()
 
 
 @inlined
-def _root(parent: Ints, run: int) -> int:
-    while parent[run] != run:
-        parent[run] = parent[parent[run]]
-        run = parent[run]
-    return run
+def root(parent: Ints, member: int) -> int:
+    """The member that stands for its set, in a union-find forest."""
+    while parent[member] != member:
+        parent[member] = parent[parent[member]]
+        member = parent[member]
+    return member
 
 
 @kernel
@@ -66,7 +67,7 @@ def _pieces(edges: Ints, offsets: Ints, reach: int) -> tuple[Ints, Ints, Ints, I
                 above += 1
             other = above
             while other < run and edges[2 * other] < edges[2 * run + 1] - ROW + reach:
-                one, two = _root(parent, run), _root(parent, other)
+                one, two = root(parent, run), root(parent, other)
                 loops[run] += one == two
                 parent[max(one, two)] = min(one, two)
                 other += 1
@@ -90,22 +91,12 @@ def _pieces(edges: Ints, offsets: Ints, reach: int) -> tuple[Ints, Ints, Ints, I
     return ordered, cuts[: count + 1], source[:count], holes
 
 
-def tidied(mask: Runs, wanted: Structure, largest: float) -> Runs:
-    """Without its smallest pieces and holes beyond those wanted, as long as they have at most `largest` pixels."""
-    specks = _smallest(pieces(stack([mask])).masks, wanted.pieces, largest)
-    mask = without(mask, union(specks)) if specks else mask
-    if structure(mask).holes <= wanted.holes:
-        return mask
+def holes_of(mask: Runs) -> list[Runs]:
+    """Each hole's pixels. The mask is not empty."""
     # One column further right, the frame around the mask has no negative column.
     box = bounds(mask + 1).grown(1)
     frame = (np.arange(box.top, box.bottom)[:, None] * ROW + np.array((box.left, box.right))).ravel()
-    holes = pieces(stack([without(frame, mask + 1)]), corners=False).masks.masks()[1:]
-    return union([mask, *(hole - 1 for hole in _smallest(stack(holes), wanted.holes, largest))])
-
-
-def _smallest(masks: Stack, keep: int, largest: float) -> list[Runs]:
-    areas, each = measure(masks)[0], masks.masks()
-    return [each[i] for i in np.argsort(-areas, kind="stable")[keep:] if areas[i] <= largest]
+    return [hole - 1 for hole in pieces(stack([without(frame, mask + 1)]), corners=False).masks.masks()[1:]]
 
 
 def deformed(template: Runs, target: Runs, patch: int = 0) -> Runs:

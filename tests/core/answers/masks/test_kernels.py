@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from labelquorum.answers.masks import layers, overlay, runs, topology
+from labelquorum.answers.masks import growth, layers, outline, overlay, polygons, runs, topology, tracing
 from labelquorum.answers.masks.runs import Box, from_pixels, stack
-from labelquorum.answers.masks.smoothing import smoothed_vote
+from labelquorum.answers.masks.smoothing import Smoothing, smoothed_vote
 from labelquorum.answers.masks.summary import _similarities
-from tests.support.masks import dense, noise, pieces_and_holes
+from labelquorum.answers.masks.survey import _clusters
+from tests.support.masks import dense, grown, noise, pieces_and_holes
 
 
 def cases(count, trials=150):
@@ -60,10 +61,10 @@ def test_overlays():
         assert is_mask(layers.majority(stacked), np.sum(masks, axis=0) >= 2)
         for votes in range(1, 6):
             assert is_mask(overlay.marked_by(stacked, votes), np.sum(masks, axis=0) >= votes)
+        assert is_mask(overlay.joined(each[0], each[1]), masks[0] | masks[1])
+        assert is_mask(overlay.within(each[0], each[1]), masks[0] & masks[1])
         assert is_mask(overlay.without(each[0], each[1]), masks[0] & ~masks[1])
         assert overlay.intersections(stacked).tolist() == [[(a & b).sum() for a in masks] for b in masks]
-        grown = cv2.dilate(masks[0].astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-        assert overlay.shared(overlay.dilated(each[0]), each[1]) == (grown & masks[1]).sum()
 
 
 def test_pieces_holes_boxes_and_neighbours():
@@ -88,9 +89,24 @@ def test_smoothed_vote():
             cv2.boxFilter(image, -1, (2 * radius + 1,) * 2, normalize=False, borderType=cv2.BORDER_CONSTANT)
             for image in (votes, np.ones_like(votes))
         )
-        expected = (votes == total) | ((votes > 0) & (around >= total * count / 2))
-        found = smoothed_vote(overlay.levels(stacked, weights), total, radius, 0.5, votes.shape[::-1])
+        share, thin = rng.choice([0.375, 0.5, 0.625]), rng.random() < 0.3
+        most = votes > total / 2
+        kept = most if thin else most & ~grown((votes > 0) & ~most, 1)
+        expected = (votes == total) | kept | ((votes > 0) & (around >= share * total * count))
+        how = Smoothing(total, radius, share, total / 2, thin)
+        found = smoothed_vote(*overlay.levels(stacked, weights), how, votes.shape[::-1])
         assert is_mask(found, expected)
+
+
+def test_a_seats_pieces_count_as_one_mask():
+    for rng, masks, stacked in cases(5):
+        seat, weights = rng.integers(3, size=5), rng.integers(1, 9, 3)
+        painted = np.array([np.any(np.array(masks)[seat == own], axis=0) for own in range(3)])
+        borders = outline._borders(np.sort(overlay.events_of(*stacked, seat)), 3)
+        assert outline._shared(*borders, 3).tolist() == [[(a & b).sum() for a in painted] for b in painted]
+        position, level, count = outline._summed(*borders, weights)
+        assert is_mask(overlay.at_least(position, level, 6), np.tensordot(weights, painted, 1) >= 6)
+        assert is_mask(overlay.at_least(position, count, 2), painted.sum(axis=0) >= 2)
 
 
 @pytest.mark.parametrize("patch", [0, 2])
@@ -105,13 +121,59 @@ def test_deforming_keeps_the_structure_and_moves_only_towards_the_target(patch):
     assert moved > 100
 
 
-def test_tidying_drops_small_pieces_and_holes_only():
-    mask = np.zeros((20, 30), bool)
-    mask[:, :20] = True
-    mask[5:12, 5:12] = False
-    clean = mask.copy()
-    mask[1, 1], mask[3, 25] = False, True
-    assert is_mask(topology.tidied(from_pixels(mask), topology.Structure(1, 0), largest=10), clean)
+def test_holes_are_the_blank_pixels_that_the_border_does_not_reach():
+    for _, (mask,), stacked in cases(1):
+        if mask.any():
+            count, parts = cv2.connectedComponents(np.pad(~mask, 1, constant_values=1).astype(np.uint8), connectivity=4)
+            expected = [from_pixels(parts[1:-1, 1:-1] == part).tolist() for part in range(2, count)]
+            assert sorted(hole.tolist() for hole in topology.holes_of(stacked.edges)) == sorted(expected)
+
+
+def test_what_lies_near_a_mask_and_deep_in_it():
+    for rng, (first, second), stacked in cases(2):
+        reach, other = int(rng.integers(4)), from_pixels(second)
+        assert overlay.touch(*stacked.masks()) == (first & grown(second, 1)).any()
+        assert is_mask(overlay.within(from_pixels(first), overlay.dilated(other, reach)), first & grown(second, reach))
+        inner = ~grown(np.pad(~second, 1, constant_values=1), reach)[1:-1, 1:-1]
+        assert is_mask(overlay.eroded(other, reach), inner)
+        assert overlay.strays_from(from_pixels(first), other, reach) == (first & ~grown(second, reach)).any()
+
+
+@pytest.mark.parametrize(("count", "most_cells"), [(1, 1 << 18), (2, 1 << 18), (3, 20)])
+def test_free_pixels_go_to_the_mask_that_reaches_them_first(count, most_cells, monkeypatch):
+    monkeypatch.setattr(growth, "_MOST_CELLS", most_cells)
+    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    for _, (*masks, free), _ in cases(count + 1, trials=60):
+        masks = [mask & ~free for mask in masks]
+        found, rest = growth.grown_into([from_pixels(mask) for mask in masks], from_pixels(free))
+        assert sum(map(runs.area, [*found, rest])) == np.sum([*masks, free])
+        for _ in range(free.sum()):
+            for mask in masks:
+                gain = free & (cv2.dilate(mask.astype(np.uint8), cross) > 0)
+                mask |= gain
+                free &= ~gain
+        assert is_mask(rest, free)
+        assert most_cells == 20 or all(map(is_mask, found, masks))
+
+
+def test_a_traced_polygon_is_true_to_its_mask_where_it_is_asked_to_be():
+    for _, (mask, exact), stacked in cases(2):
+        size, (own, asked) = mask.shape[::-1], stacked.masks()
+        each = [polygons.fill(*polygons.place(points, size)[:2]) for points in tracing.polygons(own, size, asked)]
+        found = dense(overlay.union(each), mask.shape)
+        assert np.array_equal(found & exact, mask & exact)
+        assert not (found & ~grown(mask, 1)).any()
+
+
+def test_clusters_are_the_connected_components_of_overlaps_and_matches():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        near, (found, label) = rng.integers(0, (12, 12, 2), (15, 3)), rng.integers(0, (6, 2), (12, 2)).T.copy()
+        i, j, common = near.T
+        linked = np.eye(12)
+        np.add.at(linked, (i, j), (label[i] == label[j]) & ((common > 0) | (found[i] == found[j])))
+        reached = np.linalg.matrix_power(linked + linked.T, 12) > 0
+        assert np.array_equal(_clusters(near, found, label), reached.argmax(axis=1))
 
 
 def test_staple_on_atoms_is_staple_on_pixels():

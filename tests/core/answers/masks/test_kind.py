@@ -5,18 +5,32 @@ import json
 import os
 import struct
 import tracemalloc
+from itertools import pairwise
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pytest
 
-from labelquorum.answers.masks import drawing, polygons, rle, runs, survey
+from labelquorum.answers.masks import drawing, polygons, rle, runs, survey, tracing
 from labelquorum.answers.masks.kind import TOO_MANY_PAIRS, TOO_MANY_PIECES
 from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL
 from labelquorum.settings import MaskMethod
 from labelquorum.stats.describe import headline
-from tests.support.masks import blank, block, brush, dense, disc, iou, merged, noise, painted, pieces_and_holes, polygon
+from tests.support.masks import (
+    blank,
+    block,
+    brush,
+    dense,
+    disc,
+    grown,
+    iou,
+    merged,
+    noise,
+    painted,
+    pieces_and_holes,
+    polygon,
+)
 from tests.support.pipeline import analysis_of, as_json, as_results, task_with
 from tests.support.simulated import CASES, CHOICES, LABELS, result, view
 
@@ -170,6 +184,44 @@ def test_touching_regions_stay_separate_objects():
     assert [painted(region).sum() for region in merged(vote, vote, vote)[1]] == [1600, 1600]
 
 
+@pytest.mark.parametrize("width", [90, 6], ids=["half", "small part"])
+@pytest.mark.parametrize("gap", [2, 9])
+def test_a_part_that_most_painted_stands_though_one_of_them_left_a_gap(width, gap):
+    shape = 200, 240
+    left, right = block(20, 50, 110, 140, shape), block(110 + gap, 50, 110 + gap + width, 140, shape)
+    whole = block(20, 50, 110 + gap + width, 140, shape)
+    _, (region,) = merged([brush(whole)], [brush(left | right)], [brush(left)])
+    assert painted(region)[left].all()
+    assert painted(region)[right & ~grown(left, gap + 1)].all()
+    assert not (painted(region) & ~whole).any()
+
+
+def strips(*cuts):
+    """A bar in touching regions that end at these columns."""
+    return [brush(block(a, 10, b, 50), region=str(a)) for a, b in pairwise((10, *cuts, 100))]
+
+
+@pytest.mark.parametrize(
+    ("cuts", "widths"),
+    [
+        ([(54,), (56,), ()], [44, 46]),
+        ([(50,), (), ()], [90]),
+        ([(40,), (70,), (40, 70)], [30, 30, 30]),
+        ([(50,), (55,), (60,)], [45, 45]),
+    ],
+    ids=["most split", "most merge", "each merges another pair", "the median border"],
+)
+def test_the_vote_decides_splits_and_merges_and_the_whole_stays_covered(cuts, widths):
+    found = [painted(region) for region in merged(*(strips(*own) for own in cuts))[1]]
+    assert sorted(mask.any(axis=0).sum() for mask in found) == widths
+    assert np.array_equal(np.sum(found, axis=0), block(10, 10, 100, 50))
+
+
+def test_an_object_stands_if_most_marked_it_with_other_labels_and_in_other_pieces():
+    _, found = merged(strips(), [r | {"value": r["value"] | {"brushlabels": ["Dog"]}} for r in strips(40, 70)], [])
+    assert np.array_equal(np.sum([painted(region) for region in found], axis=0), block(10, 10, 100, 50))
+
+
 def test_a_dispute_over_the_label_is_not_a_missed_object():
     analysis, (region,) = merged([brush(CAT)], [brush(CAT)], [brush(CAT, "Wolf")])
     assert region["value"]["brushlabels"] == ["Cat"]
@@ -222,7 +274,7 @@ def test_odd_polygons_are_clipped_and_merged(points, method):
 
 def test_a_hole_survives_in_a_polygon():
     ring = disc(60, 60, 40) & ~disc(60, 60, 20)
-    (points,) = polygons.polygons(runs.from_pixels(ring), (120, 120))
+    (points,) = tracing.polygons(runs.from_pixels(ring), (120, 120))
     again = dense(polygons.fill(*polygons.place(points, (120, 120))[:2]), ring.shape)
     assert pieces_and_holes(again) == (1, 1)
     assert iou(again, ring) > 0.96

@@ -81,6 +81,20 @@ def test_the_majority_decides_between_one_object_and_two():
     assert iou(found, joined) > 0.99
 
 
+def test_a_branch_stays_whole_though_everyone_broke_it_in_another_place():
+    tree = block(10, 58, 110, 61) | block(58, 10, 61, 110)
+    masks = [tree & ~disc(x, y, 4) for x, y in ((30, 59), (59, 30), (90, 59))]
+    assert np.array_equal(vote_masks(masks), tree)
+
+
+def test_a_thin_spur_that_most_drew_is_not_smoothed_away():
+    spur = block(60, 59, 118, 61)
+    masks = [disc(40, 60, 26) | spur, disc(42, 60, 30) | spur, disc(40, 62, 34)]
+    found = vote_masks(masks)
+    assert found[spur].mean() > 0.9
+    assert pieces_and_holes(found) == (1, 0)
+
+
 def test_no_specks_or_holes_are_invented():
     rng = np.random.default_rng(2)
     angles = np.linspace(0, 2 * np.pi, 60, endpoint=False)

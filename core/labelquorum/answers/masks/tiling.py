@@ -1,0 +1,58 @@
+"""The objects of several labels, fitted together with no overlap or gap that the votes do not have."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from labelquorum.answers.masks import classes
+from labelquorum.answers.masks.growth import grown_into
+from labelquorum.answers.masks.image import Drawn, ImageVotes
+from labelquorum.answers.masks.overlay import marked_by, shared, touch, union, within, without
+from labelquorum.answers.masks.runs import Runs, same, stack
+from labelquorum.answers.masks.topology import pieces
+from labelquorum.answers.objects.reading import Labels
+
+
+def tiled(votes: ImageVotes, found: list[Drawn]) -> list[Drawn]:
+    """The labels are voted on together wherever they collide or leave a gap, and the objects follow."""
+    names = votes.summary.labels
+    given = [votes.layer(labels).masks() for labels in names]
+    groups = [[each for each in found if each.labels == labels] for labels in names]
+    before = [union([each.mask for each in group]) for group in groups]
+    after = classes.reconciled(before, given, np.array(votes.weights), classes.gaps(before, given))
+    if all(map(same, before, after)):
+        return found
+    slivers = [_slivers(votes, *layer) for layer in zip(names, before, after, strict=True)]
+    if any(map(len, slivers)):
+        after = _absorbed(after, slivers, given)
+    return [each for layer in zip(names, groups, before, after, strict=True) for each in _refitted(votes, *layer)]
+
+
+def _slivers(votes: ImageVotes, labels: Labels, before: Runs, after: Runs) -> Runs:
+    """The tiny pieces that the joint vote added to a layer, or cut off from it."""
+    changed = union([without(before, after), without(after, before)])
+    parts = [part for part in pieces(stack([after])).masks.masks() if touch(part, changed)]
+    fixed = votes.unanimous(labels)
+    return union([p for p in parts if not shared(p, fixed) and votes.is_sliver(p, votes.owners_at(p, labels))])
+
+
+def _absorbed(layers: Sequence[Runs], slivers: Sequence[Runs], given: Sequence[Sequence[Runs]]) -> list[Runs]:
+    """A sliver's pixels go to a layer that they adjoin, if someone gave them its label."""
+    free = movable = without(union(slivers), marked_by(stack(layers), 2))
+    grown = []
+    for layer, own in zip(layers, given, strict=True):
+        (layer,), _ = grown_into([without(layer, movable)], within(free, union(own)))
+        free = without(free, layer)
+        grown.append(layer)
+    return [union([layer, within(free, own)]) for layer, own in zip(grown, slivers, strict=True)]
+
+
+def _refitted(votes: ImageVotes, labels: Labels, group: list[Drawn], before: Runs, after: Runs) -> list[Drawn]:
+    """The objects of one layer after it changed. New pixels join the nearest, or make an object of their own."""
+    masks, rest = grown_into([within(each.mask, after) for each in group], without(after, before))
+    found = [replace(each, mask=mask) for each, mask in zip(group, masks, strict=True) if len(mask)]
+    for part in pieces(stack([rest])).masks.masks():
+        owners = votes.owners_at(part, labels)
+        found.append(Drawn(labels, part, owners, votes.object_of(owners.values())))
+    return found
