@@ -10,6 +10,9 @@ from labelquorum.stats.tally import Tally
 
 # Chances that differ by less than this share are tied; sums in another order differ by far less.
 _TIE = 1e-9
+# The others' votes leave open every class that is at least half as likely as the likeliest. Where two colleagues split,
+# a slight difference in their weights would otherwise decide who is blamed.
+_OPEN = 0.5
 
 
 class Verdicts(Struct, frozen=True, kw_only=True):
@@ -25,10 +28,10 @@ class Verdicts(Struct, frozen=True, kw_only=True):
     """An answer's rows add up to 1: a tie is split evenly."""
 
 
-def leaders(chances: Floats) -> tuple[Ints, Ints, Floats]:
-    """The greatest entries of each row: their row, column and share of that row's tie."""
+def leaders(chances: Floats, margin: float = _TIE) -> tuple[Ints, Ints, Floats]:
+    """The greatest entries of each row, give or take the share `margin`: their row, column and share of the tie."""
     by_class = np.ascontiguousarray(chances.T)  # NumPy reduces a short last axis slowly
-    row, column = np.divmod(np.flatnonzero(chances >= by_class.max(axis=0)[:, None] * (1 - _TIE)), chances.shape[1])
+    row, column = np.divmod(np.flatnonzero(chances >= by_class.max(axis=0)[:, None] * (1 - margin)), chances.shape[1])
     return row, column, 1 / np.bincount(row)[row]
 
 
@@ -54,7 +57,7 @@ def _of_votes(classes: Classes, row: Ints, truth: Ints, weight: Floats) -> Verdi
 def votes_by_others(classes: Classes, tally: Tally, cell: Ints) -> Verdicts:
     """Each vote against the likeliest class given the unit's other votes."""
     if classes.others is not None:
-        row, truth, weight = leaders(classes.others)
+        row, truth, weight = leaders(classes.others, _OPEN)
         kept = tally.pairable[classes.unit[row]]
         return _of_votes(classes, row[kept], truth[kept], weight[kept])
     # Taking one vote away lets a class lead only if it was at most one vote behind.

@@ -30,9 +30,18 @@ def test_a_vote_never_vouches_for_itself():
 
 
 def test_a_models_view_of_the_others_replaces_their_plain_vote():
-    others = np.array([[0.1, 0.9], [0.2, 0.8], [0.4, 0.6]])
+    others = np.array([[0.1, 0.9], [0.2, 0.8], [0.3, 0.7]])
     found = describe(as_classes([[0], [0], [1]], others=others)).annotators
     assert [annotator.reliability.value for annotator in found] == [0, 0, 1]
+
+
+def test_others_who_leave_the_answer_open_blame_nobody():
+    found = describe(as_classes([[0], [0], [1]], others=np.array([[0.45, 0.55], [0.55, 0.45], [0.9, 0.1]]))).annotators
+    assert [(annotator.reliability.value, len(annotator.mistakes)) for annotator in found] == [
+        (0.5, 0),
+        (0.5, 0),
+        (0, 1),
+    ]
 
 
 def test_agreeing_with_a_careless_colleague_counts_for_less():
