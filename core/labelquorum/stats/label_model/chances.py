@@ -12,8 +12,9 @@ from labelquorum.stats.label_model.weights import cell_chances, cell_support, cl
 
 # Errors on one task go together, so n votes tell as much as n / (1 + r (n - 1)) independent ones: Kish's design effect.
 _CORRELATION = 0.2
-# Some tasks are ambiguous, and there a class is as likely as its share of the vote, whoever gave it.
-_AMBIGUOUS = 0.4
+# Some tasks are ambiguous, and there a class is as likely as its share of the vote, whoever gave it. A task is taken to
+# be so with this many times the chance that two draws from its votes differ.
+_AMBIGUOUS = 0.8
 # Chances worked out at a time: few enough that the working arrays stay in the processor's cache.
 _BATCH = 30_000
 
@@ -54,7 +55,8 @@ def voted_chances(votes: Votes, weights: Floats) -> Floats:
     tally, _ = votes.counted
     support, size = cell_support(votes, weights), votes.size[tally.unit]
     chances = cell_chances(votes, support * _independence(size))
-    return _hedge(chances, support / tally.per_unit(support)[tally.unit], size)
+    shares = support / tally.per_unit(support)[tally.unit]
+    return _hedge(chances, shares, tally.per_unit(shares**2)[tally.unit])
 
 
 def posterior(votes: Votes, model: LabelModel) -> Floats:
@@ -100,16 +102,17 @@ def _mix(blend: Blend, scores: Floats, support: Floats, discount: Floats, size: 
     weighed[blend.common] -= discount
     chances = (1 - blend.trust) * softmax(weighed * independence)
     chances += blend.trust * softmax(scores * independence)
-    return _hedge(chances, support * divide(1.0, support.sum(axis=0)), size)
+    shares = support * divide(1.0, support.sum(axis=0))
+    return _hedge(chances, shares, np.einsum("ku,ku->u", shares, shares))
 
 
 def _independence(size: Ints) -> Floats:
     return 1 / (1 + _CORRELATION * (size - 1))
 
 
-def _hedge(chances: Floats, shares: Floats, size: Ints) -> Floats:
-    """The shares of few votes say little, and those of a lone vote nothing."""
+def _hedge(chances: Floats, shares: Floats, alike: Floats) -> Floats:
+    """Move the chances toward the shares as far as the votes split. `alike` is the sum of the squared shares."""
     hedged = shares - chances
-    hedged *= _AMBIGUOUS * (1 - 1 / size)
+    hedged *= _AMBIGUOUS * (1 - alike) * (alike > 0)
     hedged += chances
     return hedged

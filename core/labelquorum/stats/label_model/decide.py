@@ -112,11 +112,15 @@ def _candidates(votes: Votes, model: LabelModel) -> _Candidates:
     # A unit with a class that is newer than the model keeps its weighted vote.
     known = tally.per_unit(tally.code >= len(model.confusions.prior)) == 0
     chance = np.empty(len(backing)) if known.all() else voted_chances(votes, model.weights)
-    merit, modelled = chance.copy(), votes if known.all() else votes.of_units(known)
-    chances = posterior(modelled, model)
+    chances = posterior(votes if known.all() else votes.of_units(known), model)
     cells = np.flatnonzero(known[tally.unit])
     at = ranks(tally.unit[cells]), tally.code[cells]
-    chance[cells], merit[cells] = chances[at], posterior(modelled, without_frequencies(model))[at]
+    chance[cells] = chances[at]
+    # Merit decides only between classes that got votes, so unanimous units are spared the work.
+    merit, split = chance.copy(), known & (tally.variety > 1)
+    cells = np.flatnonzero(split[tally.unit])
+    merits = posterior(votes.of_units(split), without_frequencies(model))
+    merit[cells] = merits[ranks(tally.unit[cells]), tally.code[cells]]
     unvoted = np.ones(chances.shape, np.bool_)
     unvoted[at] = False
     row, code = np.nonzero(unvoted)
