@@ -15,6 +15,11 @@ def box(x, y, width=10, height=10, rotation=0, labels=("Cat",), size=(400, 300),
     return result("rectanglelabels", value, region or f"{x},{y}", **sized(size) | more)
 
 
+def point(x, y, label="Cat", size=(1000, 500), region=None, **more):
+    value = {"x": x, "y": y, "width": 0.2, "keypointlabels": [label]}
+    return result("keypointlabels", value, region or f"{label} {x},{y}", **sized(size) | more)
+
+
 def span(start, end, label="Cat", tag="labels", region=None, **value):
     return result(tag, {"start": start, "end": end, tag: [label], **value}, region or f"{start}-{end}-{label}")
 

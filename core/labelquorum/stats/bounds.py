@@ -14,6 +14,9 @@ from labelquorum.stats.grouping import maxima
 from labelquorum.stats.intervals import NO_OVERLAP, ROUNDING, Estimates, Strata
 from labelquorum.stats.tally import Tally
 
+_OBJECT = "matched object"
+_ON_REGIONS = "The bound counts missed objects and differing labels, not differences of place or outline."
+
 
 def error_bounds(tally: Tally, unit_name: str = "task") -> ErrorBounds:
     """Equations 4 and 9, over the units with two votes or more. Each vote weighs the same, so K_i may vary."""
@@ -50,6 +53,9 @@ def pair_floors(strata: Strata, differ: Bools) -> Estimates:
 
 
 def _sentence(lower: float, unit_name: str) -> str:
+    on_regions = unit_name == _OBJECT
+    if lower == 0 and on_regions:
+        return f"The votes agree on every {unit_name}'s class, so they prove no error. {_ON_REGIONS}"
     if lower == 0:
         return "No disagreement was seen, so the votes prove no error. Everyone may still be wrong together."
     # Rounded down, or "at least" would claim too much.
@@ -57,5 +63,5 @@ def _sentence(lower: float, unit_name: str) -> str:
     percent = math.floor(100 * lower * 10**decimals + ROUNDING**0.5) / 10**decimals
     return (
         f"Whatever the truth is, at least one annotator is wrong at least {percent:.{decimals}f}% of the time "
-        f"(per {unit_name})."
+        f"(per {unit_name}).{' ' + _ON_REGIONS if on_regions else ''}"
     )

@@ -5,15 +5,23 @@ import numpy as np
 from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Floats, Ints
 
+# Clipping a polygon by its equal loses less than this share of it.
+_ROUNDING = 1e-5
 
-def convex_iou(polygons: Floats, first: Ints, second: Ints) -> Floats:
-    """`polygons` is (polygons, corners, 2). Each has an area, and runs clockwise on the screen."""
-    x, y = polygons[..., 0], polygons[..., 1]
-    area = (x * np.roll(y, -1, axis=1) - y * np.roll(x, -1, axis=1)).sum(axis=1) / 2
+
+def convex_iou(polygons: Floats, first: Ints, second: Ints, area: Floats) -> Floats:
+    """`polygons` is (polygons, corners, 2). Each has an `area` above 0, and runs clockwise on the screen."""
     common = np.clip(_common_area(polygons, first, second), 0, np.minimum(area[first], area[second]))
     iou: Floats = common / (area[first] + area[second] - common)
-    iou[(polygons[first, 0] == polygons[second, 0]).all(axis=1) & np.isclose(iou, 1)] = 1
+    iou[(polygons[first, 0] == polygons[second, 0]).all(axis=1) & (iou > 1 - _ROUNDING)] = 1
     return iou
+
+
+def areas(polygons: Floats) -> Floats:
+    """By the shoelace formula."""
+    x, y, before = polygons[..., 0], polygons[..., 1], np.arange(polygons.shape[1]) - 1
+    area: Floats = (x[:, before] * y - y[:, before] * x).sum(axis=1) / 2
+    return area
 
 
 @kernel

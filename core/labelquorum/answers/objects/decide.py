@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from labelquorum.answers.objects.existence import detect
 from labelquorum.answers.objects.marks import Marks
 from labelquorum.answers.objects.model import ObjectModel
 from labelquorum.answers.objects.reading import Labels
+from labelquorum.answers.objects.rivals import choose_readings
 from labelquorum.answers.objects.table import Items, Table, table_of
 from labelquorum.answers.protocol import Consensus, Part
 from labelquorum.results.config import Control
@@ -45,6 +47,11 @@ class Found(Struct, frozen=True, gc=False):
     score: float
     agreement: float | None
 
+    @property
+    def rank(self) -> tuple[int, float, int]:
+        """Sorts the objects with the most marks first, and among those the surest."""
+        return -len(self.regions), -round(self.score, _DIGITS), self.index
+
 
 class Outcome(Struct, frozen=True, gc=False):
     """One item's consensus, but for the shapes."""
@@ -58,13 +65,17 @@ class Outcome(Struct, frozen=True, gc=False):
     differs_from_majority: bool
     doubted: bool = False
     """The task needs review: the model doubts an object that must stand, or too much hangs on coin flips."""
+    dropped: Sequence[Found] = ()
+    """The objects that were marked and are not kept."""
 
     def weights_of(self, found: Found) -> list[float]:
         """Of the object's regions."""
         return [self.weights[voter] for voter in found.supporters]
 
-    def consensus(self, parts: Sequence[Part]) -> Consensus:
-        return Consensus(tuple(parts), self.score, self.agreement, self.tie, self.differs_from_majority, self.doubted)
+    def consensus(self, parts: Sequence[Part], *, tie: bool = False, doubted: bool = False) -> Consensus:
+        """`tie` and `doubted` add what came up while the shapes were chosen."""
+        flags = self.tie or tie, self.differs_from_majority, self.doubted or doubted
+        return Consensus(tuple(parts), self.score, self.agreement, *flags)
 
 
 class Judged(Struct, frozen=True):
@@ -91,14 +102,22 @@ def judge(table: Table, model: ObjectModel, control: Control, settings: Settings
     rounded = chance.round(_DIGITS)
     believed = rounded > np.where(even, _KEEP_TIE_ABOVE, _KEEP_ABOVE)
     kept = most | believed
-    differs, doubted = kept & ~most & ~even, most & ~believed
+    doubted = most & ~believed
     contested = ~most & (rounded < _SURE) & (believed | (rounded > 1 - _SURE))
+    if len(table.rivals):
+        readings = choose_readings(table, rounded, kept)
+        unsure = readings.won & ~most & (readings.level | ~believed)
+        chance = np.where(unsure, 0.5, np.where(readings.lost, np.minimum(chance, 0.5), chance))
+        kept, contested = (kept | readings.won) & ~readings.lost, (contested | unsure) & ~readings.lost
+    differs = kept & ~most & ~even
     if len(table.classes) == 1 or not len(chance):
         code, certain = np.zeros(len(chance), np.int64), np.ones(len(chance))
         return Judged(chance, kept, code, certain, even, differs, doubted, contested, reach)
     given = settings.costs.get(control.name)
     costs = np.array([max([given.get(n, 1.0) for n in c], default=1.0) for c in table.classes]) if given else None
     named = labelling.decide(table.label_votes(), model.labels, costs)
+    if costs is None and named.differs.any():
+        named = _with_firm_labels(named, table)
     tie, differs = even | (kept & named.tie), differs | (kept & named.differs)
     contested |= kept & named.tie & (named.chance.round(_DIGITS) < _SURE)
     doubted |= kept & named.doubted
@@ -119,20 +138,32 @@ def decide(
     tied, differing = (table.per_item(flag) > 0 for flag in (judged.tie, judged.differs))
     flags = (flag.tolist() for flag in (tied, differing, _needs_review(table, judged)))
     outcomes, ballot = [], 0
-    for one, score, *flagged in zip(marks, _expected_f1(table, judged, scores).tolist(), *flags, strict=True):
+    for one, score, tie, differs, doubted in zip(
+        marks, _expected_f1(table, judged, scores).tolist(), *flags, strict=True
+    ):
         regions: list[list[int]] = [[] for _ in range(one.objects)]
         for region, index in enumerate(one.object.tolist()):
             regions[index].append(region)
         voter, alone = one.voter.tolist(), one.voters == 1
-        found = [
-            Found(index, own, tuple([voter[r] for r in own]), table.classes[code], sure, None if alone else agreed)
-            for (index, own), (kept, code, sure, agreed) in zip(enumerate(regions), objects, strict=False)
-            if kept
-        ]
+        found: list[Found] = []
+        dropped: list[Found] = []
+        for (index, own), (kept, code, sure, agreed) in zip(enumerate(regions), objects, strict=False):
+            supporters, labels = tuple([voter[r] for r in own]), table.classes[code]
+            (found if kept else dropped).append(Found(index, own, supporters, labels, sure, None if alone else agreed))
         agreement = None if alone else sum(one.agreement.tolist()) / len(one.agreement)
-        outcomes.append(Outcome(found, weights[ballot : ballot + one.voters], score, agreement, *flagged))
+        own_weights = weights[ballot : ballot + one.voters]
+        outcomes.append(Outcome(found, own_weights, score, agreement, tie, differs, doubted, dropped))
         ballot += one.voters
     return outcomes
+
+
+def _with_firm_labels(named: labelling.Decisions, table: Table) -> labelling.Decisions:
+    """Gives back the labels that must stand. They stay doubted."""
+    item = table.item[table.object]
+    regions = named.differs[table.object] & table.firm_labels[item] & (2 * table.alike() > table.voters[item])
+    objects, code, chance, differs = table.object[regions], named.code.copy(), named.chance.copy(), named.differs.copy()
+    code[objects], chance[objects], differs[objects] = table.code[regions], 1 - named.chance[objects], False
+    return replace(named, code=code, chance=chance, differs=differs)
 
 
 def _needs_review(table: Table, judged: Judged) -> Bools:

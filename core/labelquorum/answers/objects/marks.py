@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.objects.compiled import kernel
+from labelquorum.answers.objects.crowding import Pairs
 from labelquorum.answers.objects.match import Links
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.stats.arrays import Floats, Ints
@@ -26,6 +27,10 @@ class Marks(Struct, frozen=True, array_like=True, gc=False):
     agreement: Floats
     """For each pair of voters, (0, 1), (0, 2) ... (1, 2) ...: the F1 of their regions, where a match with equal
     labels counts as much as it is similar. Two empty votes agree."""
+    rivals: Pairs = ()
+    """Objects that are two readings of one place, the larger first. The consensus holds at most one of each pair."""
+    firm_labels: bool = False
+    """A label that most of the item's voters gave an object stands, even if the model doubts it."""
 
     def members(self) -> list[list[tuple[int, str]]]:
         """As `RegionKind.members` wants them."""

@@ -17,6 +17,9 @@ from labelquorum.stats.grouping import divide
 from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.label_model.fit import fit_labels
 
+Lag = tuple[float, float]
+"""How much later than the team somebody starts a range of time, and ends it."""
+
 # An annotator's outlines count as the team's until about this many of them have been seen.
 _OUTLINE_PRIOR = 5.0
 # The similarity of two outlines of one object, before any data.
@@ -34,6 +37,8 @@ class ObjectModel(Struct, frozen=True):
     """(annotators + 1,): the weight of each one's outlines; 1 for the team's average and for a newcomer, the last."""
     closeness: float
     """The mean similarity of two regions of one object."""
+    lags: dict[str, Lag] = {}
+    """For ranges of time only, by annotator."""
 
 
 def fit_objects(items: Items, marks: Sequence[Marks], control: Control, settings: Settings) -> ObjectModel:

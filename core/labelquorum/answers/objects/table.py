@@ -27,6 +27,8 @@ class Table(Struct, frozen=True, kw_only=True):
 
     voters: Ints
     """(items,)"""
+    firm_labels: Bools
+    """(items,): as in `Marks`."""
     ballot_item: Ints
     ballot_annotator: Ints
 
@@ -34,6 +36,8 @@ class Table(Struct, frozen=True, kw_only=True):
     """(objects,)"""
     support: Ints
     """(objects,): how many marked it."""
+    rivals: Ints
+    """(pairs, 2): as in `Marks.rivals`."""
 
     object: Ints
     """(regions,), like the rest."""
@@ -87,14 +91,18 @@ def table_of(items: Items, marks: Sequence[Marks], annotators: Sequence[str], kn
     none = np.zeros(0, np.int64)
     ballot = np.concatenate([none, *[one.voter for one in marks]]) + before[:, 0]
     marked = np.concatenate([none, *[one.object for one in marks]]) + before[:, 1]
+    firsts = (np.cumsum(objects) - objects).tolist()
+    rivals = [(first + a, first + b) for first, one in zip(firsts, marks, strict=True) for a, b in one.rivals]
     return Table(
         annotators=len(annotators),
         classes=classes,
         voters=voters,
+        firm_labels=np.array([one.firm_labels for one in marks], np.bool_),
         ballot_item=ballot_item,
         ballot_annotator=ballot_annotator,
         item=np.repeat(np.arange(len(marks)), objects),
         support=np.bincount(marked),
+        rivals=np.array(rivals, np.int64).reshape(-1, 2),
         object=marked,
         ballot=ballot,
         annotator=ballot_annotator[ballot],

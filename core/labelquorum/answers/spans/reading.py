@@ -15,8 +15,12 @@ from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 
 Position = Annotated[float, Meta(ge=-MAX_NUMBER, le=MAX_NUMBER)]
-Axis = Literal["text", "markup", "sound", "steps"]
-"""Code points of a text; characters of HTML or a dialogue; seconds; the frames of a video or the times of a series."""
+Axis = Literal["text", "markup", "sound", "frames", "series"]
+"""Code points of a text; characters of HTML or a dialogue; seconds; the frames of a video; the times of a series."""
+
+
+# No dialogue has a paragraph whose number is longer.
+_MOST_DIGITS = 9
 
 
 class Span(Struct, frozen=True, array_like=True, order=True, gc=False):
@@ -33,6 +37,10 @@ class Span(Struct, frozen=True, array_like=True, order=True, gc=False):
     """Start and end in the whole of an HTML page, which imported results may lack."""
     length: float = 0
     """Of the whole recording."""
+    spelled: tuple[str, ...] = ()
+    """Start and end as a series writes them, if that is not as numbers."""
+    ends_in: tuple[int, float] | None = None
+    """The paragraph and the offset at which it ends, if that is not the paragraph in which it starts."""
 
 
 class _Range(Struct):
@@ -58,22 +66,25 @@ class SpanReader:
         self._series = control.tag == "timeserieslabels" or control.object_tag == "timeseries"
         self._sound = control.object_tag.startswith("audio")
 
-    def read(self, result: Result, scene: Scene) -> tuple[Span, Labels]:
+    def read(self, result: Result, scene: Scene) -> tuple[list[Span], Labels]:
+        """One span, or one for each range of a region of a timeline."""
         value, labels = self._reader.read(result, scene)
-        return self._span(value, result, scene), labels
+        if value.ranges:
+            frames = (sorted((one.start, one.end)) for one in value.ranges)
+            # The last frame is included.
+            return [Span("", first, last + 1, 0, "frames", bytes(result.value)) for first, last in frames], labels
+        return [self._span(value, result, scene)], labels
 
     def _span(self, value: _Value, result: Result, scene: Scene) -> Span:
         raw, start, end = bytes(result.value), value.start, value.end
-        if value.ranges:
-            frames = [frame for one in value.ranges for frame in (one.start, one.end)]
-            return Span("", min(frames), max(frames) + 1, 0, "steps", raw)  # the last frame is included
         if start is None or end is None:
             raise MalformedResultError("a span needs a start and an end")
         if value.start_offset is not None and value.end_offset is not None:
             return _in_markup(value, value.start_offset, value.end_offset, raw)
         if self._series:
-            start, end = sorted((self._time(start), self._time(end)))
-            return Span("", start, end, 0, "steps", raw)
+            early, late = sorted((start, end), key=self._time)
+            spelled = (early, late) if isinstance(early, str) and isinstance(late, str) else ()
+            return Span("", self._time(early), self._time(late), 0, "series", raw, spelled=spelled)
         if isinstance(start, str) or isinstance(end, str):
             raise MalformedResultError("a span's start and end must be numbers")
         if end < start:
@@ -110,14 +121,27 @@ class SpanReader:
 def _in_markup(value: _Value, start: float, end: float, raw: bytes) -> Span:
     """`value.start` and `value.end` name the paragraphs or nodes that the offsets count from."""
     text = value.text if isinstance(value.text, str) else ""
+    ends_in = None
     if value.start != value.end:
+        first, last = _paragraph(value.start), _paragraph(value.end)
+        ends_in = (last, end) if 0 <= first < last and end >= 0 else None
         end = start + (len(text) or abs(end) + 1)
     if not 0 <= start <= end:
         raise MalformedResultError("the span ends before it starts")
     before, after = _spaces(text) if len(text) == end - start else (0, 0)
     in_page = tuple(sorted((value.in_page.start + before, value.in_page.end - after))) if value.in_page else ()
     lane = value.start if isinstance(value.start, str) else f"{value.start:.0f}"
-    return Span(lane, start + before, end - after, before + after, "markup", raw, in_page)
+    return Span(lane, start + before, end - after, before + after, "markup", raw, in_page, ends_in=ends_in)
+
+
+def _paragraph(name: float | str | None) -> int:
+    """Its number, or -1 for a node of HTML."""
+    digits = f"{name:.0f}" if isinstance(name, float) else name or ""
+    return int(digits) if is_paragraph(digits) else -1
+
+
+def is_paragraph(lane: str) -> bool:
+    return lane.isdecimal() and len(lane) <= _MOST_DIGITS
 
 
 def _spaces(text: str) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from labelquorum.answers.objects import overlaps as sweeping
-from labelquorum.answers.objects.convex import convex_iou
+from labelquorum.answers.objects.convex import areas, convex_iou
 from labelquorum.answers.objects.marks import marks_of
 from labelquorum.answers.objects.match import Links, match
 from labelquorum.answers.protocol import Scene
@@ -63,7 +63,7 @@ def test_the_sweep_and_the_clipper_find_every_overlap(count):
     found[links.first, links.second] = links.similarity
     np.testing.assert_allclose(found, expected)
     corners = np.ascontiguousarray(bounds[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
-    np.testing.assert_allclose(convex_iou(corners, links.first, links.second), links.similarity)
+    np.testing.assert_allclose(convex_iou(corners, links.first, links.second, areas(corners)), links.similarity)
 
 
 def test_a_heap_of_regions_is_matched_within_the_limit_and_named():

@@ -1,8 +1,11 @@
+import random
+
 import pytest
 
 from labelquorum.answers.protocol import MALFORMED
+from tests.support.pipeline import analysis_of, as_json, task_with
 from tests.support.regions import Vote, span
-from tests.support.simulated import CASES, LABELS, result
+from tests.support.simulated import CASES, LABELS, NAMES, result
 
 TEXT = CASES["text spans"].config
 
@@ -114,3 +117,43 @@ def test_html_is_compared_by_global_offsets_if_all_have_them():
     drawn = marked("/p[1]/b[1]/text()[1]", 0, 4, **page)
     assert Vote(config, drawn, marked("/p[1]", 10, 14, **page)).verdict.agreement == 1
     assert Vote(config, drawn, marked("/p[1]/b[1]/text()[1]", 0, 2)).verdict.agreement == 0.5
+
+
+def labelled(vote):
+    return {(value["start"], value["end"], *value["labels"]) for value in vote.values}
+
+
+def test_a_span_and_its_label_come_from_one_vote():
+    text = {"text": "The Bank of England said so."}
+    vote = Vote(TEXT, [span(4, 19)], [span(4, 8), span(12, 19, "Dog")], [], data=text)
+    assert labelled(vote) in ({(4, 19, "Cat")}, {(4, 8, "Cat"), (12, 19, "Dog")})
+
+
+def test_the_label_decides_among_spans_of_different_lengths():
+    vote = Vote(TEXT, [span(0, 10, "Dog")], [span(0, 10, "Bird")], [span(0, 9)], [span(1, 10)])
+    assert labelled(vote) in ({(0, 9, "Cat")}, {(1, 10, "Cat")})
+
+
+def test_nesting_in_one_place_allows_none_in_another():
+    nested = [span(50, 70), span(55, 60, "Dog")]
+    vote = Vote(TEXT, [span(0, 20), *nested], [span(0, 8), span(10, 20), *nested])
+    assert ends(vote) in ([(0, 20), (50, 70), (55, 60)], [(0, 8), (10, 20), (50, 70), (55, 60)])
+
+
+def test_a_span_that_most_gave_stands_against_a_far_better_annotator_and_is_doubted():
+    rng = random.Random(0)
+
+    def task(number):
+        true = [rng.choice(NAMES) for _ in range(8)]
+        given = [
+            [name if rng.random() < skill else rng.choice(NAMES) for name in true] for skill in (1, 1, 1, 0.2, 0.2)
+        ]
+        return task_with(*[[span(10 * n, 10 * n + 5, name) for n, name in enumerate(own)] for own in given]) | {
+            "id": number
+        }
+
+    project = analysis_of(TEXT, [task(number) for number in range(60)])
+    votes = [{"completed_by": who, "result": [span(0, 5, name)]} for who, name in ((1, "Dog"), (4, "Cat"), (5, "Cat"))]
+    (merged,) = project.pipeline.merge(analysis_of(TEXT, [{"id": 1, "annotations": votes}]).summaries, project.fit)
+    assert as_json(merged.result)[0]["value"]["labels"] == ["Cat"]
+    assert (merged.verdict.doubted, merged.verdict.differs_from_majority) == (True, False)

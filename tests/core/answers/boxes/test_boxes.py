@@ -19,10 +19,6 @@ def ellipse(x, y, across, down, rotation=0):
     return result("ellipselabels", value, **sized(WIDE))
 
 
-def point(x, y, label="Cat", size=WIDE):
-    return result("keypointlabels", {"x": x, "y": y, "width": 0.2, "keypointlabels": [label]}, label, **sized(size))
-
-
 def test_one_wild_box_does_not_move_the_edges():
     (value,) = Vote(BOXES, *[[box(10, 10, 20, 20)]] * 3, [box(5, 5, 30, 30)]).values
     assert geometry(value) == pytest.approx([10, 10, 20, 20, 0])
@@ -91,21 +87,6 @@ def test_ellipses_overlap_as_ellipses():
     same = Vote(config, [ellipse(50, 50, 20, 20)], [ellipse(50, 50, 10, 40, 90)])
     assert same.verdict.agreement == pytest.approx(1)
     assert same.values[0]["radiusX"] * same.values[0]["radiusY"] == pytest.approx(400)
-
-
-def test_points_are_compared_in_pixels_and_merged_by_the_median():
-    config = CASES["points"].config
-    across, down = (Vote(config, [point(50, 50)], [other]) for other in (point(51, 50), point(50, 52)))
-    assert 0.5 < across.verdict.agreement == pytest.approx(down.verdict.agreement)
-    (value,) = Vote(config, [point(50, 50)], [point(50.2, 50)], [point(52, 50)]).values
-    assert value["x"] == pytest.approx(50.2, abs=0.3)
-    assert len(Vote(config, [point(50, 50)], [point(60, 50)]).values) == 2
-
-
-def test_close_landmarks_match_by_their_labels():
-    one, other = [point(50, 50), point(51, 50, "Dog")], [point(50.8, 50), point(51.8, 50, "Dog")]
-    values = Vote(CASES["points"].config, one, other).values
-    assert [(round(v["x"], 1), *v["keypointlabels"]) for v in values] == [(50.4, "Cat"), (51.4, "Dog")]
 
 
 def test_a_region_split_over_results_comes_back_under_one_id():

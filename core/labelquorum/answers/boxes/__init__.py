@@ -1,0 +1,5 @@
+"""Rectangles and ellipses, upright or turned."""
+
+from labelquorum.answers.boxes.kind import BoxKind
+
+__all__ = ["BoxKind"]
