@@ -21,7 +21,7 @@ _HALF_LEAN, _HALF_GOLD = 0.09, 25
 _STEEPNESS = 4
 # A careless crowd's weights are fitted with this much of the head start. With all of it, EM comes to trust those who
 # always give the commonest answer.
-_CROWD_HEAD_START = 0.15
+_CROWD_HEAD_START = 0.3
 
 
 def fit_labels(votes: Votes, method: LabelMethod, gold: Ints | None = None, *, matrices: bool = True) -> LabelModel:

@@ -16,7 +16,7 @@ from labelquorum.stats.label_model.votes import Votes
 _RATES = np.arange(0.0025, 0.35, 0.005)
 # The share of agreeing pairs of votes from which a team starts to count as careful, and at which it fully does. In a
 # careless crowd, votes that split evenly on hard units would pass for overlooking.
-_CAREFUL = (0.75, 0.85)
+_CAREFUL = (0.7, 0.8)
 # The same for the share of the votes that makes a class the answer to fall back on.
 _DOMINANT = (0.5, 0.6)
 # Keeps a fitted chance away from 0 and 1.
