@@ -188,5 +188,7 @@ def _expected_f1(table: Table, judged: Judged, scores: Floats) -> Floats:
     """(items,): for an empty consensus, the chance that nothing is there."""
     kept = table.per_item(judged.kept)
     f1 = divide(2 * table.per_item(scores * judged.kept), kept + table.per_item(judged.chance) / judged.reach)
-    nothing = judged.reach * np.exp(table.per_item(np.log1p(-judged.chance * ~judged.kept)))
+    # The model takes a mark that few second for a stray, however empty the item. So the plain share counts if higher.
+    real = np.maximum(judged.chance, table.support / table.voters[table.item])
+    nothing = judged.reach * np.exp(table.per_item(np.log1p(-real * ~judged.kept)))
     return np.where(kept > 0, f1, nothing)

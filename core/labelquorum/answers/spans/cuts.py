@@ -14,6 +14,8 @@ from labelquorum.answers.spans.coverage import Range
 
 # A break may be off to either side by this share of the shorter range beside it.
 _SLACK = 0.05
+# A gap under this share of the shorter range beside it is how people cut by hand, and not a pause.
+_HAIRLINE = 0.01
 
 
 class _Break(NamedTuple):
@@ -38,14 +40,16 @@ def bridge(before: Range, after: Range, given: Sequence[Range]) -> int | None:
     """By how many the voters who carry on over the gap between two runs outnumber those who break off and resume.
 
     None if the gap stays. A plain vote on each moment also leaves a gap where some merely stop early and others start
-    late, though nobody has one. `given` holds the voters' ranges that have the runs' label and meet either.
+    late, though nobody has one. A hairline that somebody covers is closed too, and left to the vote on cuts. `given`
+    holds the voters' ranges that have the runs' label and meet either.
     """
     carrying = {one.voter for one in given if one.start < before.end and after.start < one.end}
     early = {one.voter for one in given if one.start < before.end}
     breaking = {one.voter for one in given if after.start < one.end} & (early - carrying)
     lead = len(carrying) - len(breaking)
-    short = after.start - before.end < max(before.end - before.start, after.end - after.start)
-    return lead if carrying and lead >= 0 and short else None
+    gap, lengths = after.start - before.end, (before.end - before.start, after.end - after.start)
+    meant = gap >= max(lengths) or (lead < 0 and gap > _HAIRLINE * min(lengths))
+    return lead if carrying and not meant else None
 
 
 def cut(run: Range, given: Sequence[Range]) -> tuple[list[Range], bool]:

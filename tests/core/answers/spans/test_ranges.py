@@ -25,14 +25,16 @@ def ends(vote):
 
 
 def test_a_minute_in_one_two_and_six_segments_is_covered_once():
-    found = ends(Vote(AUDIO, segments(0, 60), segments(0, 30, 60), segments(0, 8, 17, 24, 41, 52, 60)))
-    assert found == [(0, 60)]
+    two = segments(0, 29.8) + segments(30, 60)
+    six = [one for start in range(0, 60, 10) for one in segments(start, start + 9.8)]
+    assert ends(Vote(AUDIO, segments(0, 60), two, six)) == [(0, 29.8), (29.8, 60)]
 
 
 @pytest.mark.parametrize(
     ("cuts", "expected"),
     [
         ([[30], [], []], []),
+        ([[], [30], [8, 17, 24, 41, 52]], []),
         ([[30], [30.4], []], [30]),
         ([[20], [30], [40]], [30]),
         ([[20], [20, 40], [40]], [20, 40]),
