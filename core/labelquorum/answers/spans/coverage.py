@@ -2,9 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from labelquorum.answers.objects.reading import Labels
+
+SLIVER = 0.25
+"""A stretch under this share of the ranges that it comes from is left over from their ends, and no range of its own."""
 
 
 class Range(NamedTuple):
@@ -18,6 +22,10 @@ class Range(NamedTuple):
     """The position in the marks, if a voter gave it."""
     object: int = -1
 
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
 
 class _Slice(NamedTuple):
     """The time between two ends, in which no vote changes."""
@@ -26,29 +34,32 @@ class _Slice(NamedTuple):
     everyone: bool
     """Every voter marked it with some label."""
     depth: int
-    """The most labels that one voter gave it."""
+    """How many labels it has room for: as many as half of the voters gave it, and at least one."""
 
 
 def cover(given: Sequence[Range], proposed: Sequence[Range], voters: int) -> list[Range]:
     """The longest stretches over which the consensus has each label.
 
     A moment has the labels that most voters gave it. Then each `proposed` range, in order, adds its label wherever
-    somebody gave it that, and it makes no more labels than one voter gave the moment. What everyone marked and is still
-    bare goes to a neighbour.
+    somebody gave it that, and the moment has room. What everyone marked and is still bare
+    goes to a neighbour.
     """
     times = sorted({time for one in (*given, *proposed) for time in one[:2]})
     position = {time: at for at, time in enumerate(times)}
     slices = _slices(given, position, voters)
     painted = [[labels for labels, count in one.votes.items() if 2 * count > voters] for one in slices]
     for start, end, labels, *_ in proposed:
-        inside = range(position[start], position[end])
-        given_it = [at for at in inside if labels in slices[at].votes]
-        free = [at for at in given_it if labels in painted[at] or len(painted[at]) < slices[at].depth]
-        # If most of its time went to another label, what is left of it would be slivers.
-        if 2 * sum(times[at + 1] - times[at] for at in free) >= end - start:
-            for at in free:
-                if labels not in painted[at]:
-                    painted[at].append(labels)
+
+        def is_free(at: int, labels: Labels = labels) -> bool:
+            return labels in painted[at] or (labels in slices[at].votes and len(painted[at]) < slices[at].depth)
+
+        free = [list(stretch) for is_so, stretch in groupby(range(position[start], position[end]), is_free) if is_so]
+        lengths = [times[stretch[-1] + 1] - times[stretch[0]] for stretch in free]
+        # If most of its time went to another label, it adds none.
+        for stretch, length in zip(free, lengths, strict=True) if 2 * sum(lengths) >= end - start else ():
+            if length >= SLIVER * (end - start) or any(labels in painted[at] for at in stretch):
+                for at in stretch:
+                    painted[at] += [] if labels in painted[at] else [labels]
     _fill_gaps(slices, painted)
 
     runs: list[Range] = []
@@ -78,7 +89,7 @@ def _slices(given: Sequence[Range], position: dict[float, int], voters: int) -> 
                 votes[labels] = votes.get(labels, 0) + step
                 if not votes[labels]:
                     del votes[labels]
-        slices.append(_Slice(votes.copy(), 0 not in depth, max(depth)))
+        slices.append(_Slice(votes.copy(), 0 not in depth, max(1, sorted(depth)[voters // 2])))
     return slices
 
 

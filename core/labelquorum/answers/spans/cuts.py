@@ -1,5 +1,6 @@
-"""Where an unbroken stretch of one label is cut into ranges."""
+"""Where the time of one label is cut into ranges."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median_low
@@ -10,12 +11,18 @@ import numpy as np
 from labelquorum.answers.objects.match import Links, match
 from labelquorum.answers.objects.overlaps import overlaps
 from labelquorum.answers.protocol import Scene
-from labelquorum.answers.spans.coverage import Range
+from labelquorum.answers.spans.coverage import SLIVER, Range
 
 # A break may be off to either side by this share of the shorter range beside it.
 _SLACK = 0.05
 # A gap under this share of the shorter range beside it is how people cut by hand, and not a pause.
 _HAIRLINE = 0.01
+
+Run = tuple[Range, Sequence[Range]]
+"""An unbroken stretch of one label, and the voters' ranges that have the label and overlap it, sorted by their starts.
+
+None of them lies in another of its voter.
+"""
 
 
 class _Break(NamedTuple):
@@ -24,61 +31,59 @@ class _Break(NamedTuple):
     low: float
     high: float
     """Others' breaks between `low` and `high` can be the same cut."""
-    ends: tuple[float, ...]
-    starts: tuple[float, ...]
-    """One time each, or none."""
     voter: int
-    between: tuple[int, ...] = ()
-    """The objects on its two sides, if it has both."""
-
-    @property
-    def overlaps(self) -> bool:
-        return bool(self.starts) and self.ends > self.starts
+    before: Range | None
+    after: Range | None
 
 
-def bridge(before: Range, after: Range, given: Sequence[Range]) -> int | None:
+def bridge(first: Run, second: Run) -> int | None:
     """By how many the voters who carry on over the gap between two runs outnumber those who break off and resume.
 
     None if the gap stays. A plain vote on each moment also leaves a gap where some merely stop early and others start
-    late, though nobody has one. A hairline that somebody covers is closed too, and left to the vote on cuts. `given`
-    holds the voters' ranges that have the runs' label and meet either.
+    late, though nobody has one. If somebody covers it, a hairline or the gap to a sliver is closed whatever the count,
+    and left to the vote on cuts.
     """
-    carrying = {one.voter for one in given if one.start < before.end and after.start < one.end}
-    early = {one.voter for one in given if one.start < before.end}
-    breaking = {one.voter for one in given if after.start < one.end} & (early - carrying)
-    lead = len(carrying) - len(breaking)
-    gap, lengths = after.start - before.end, (before.end - before.start, after.end - after.start)
-    meant = gap >= max(lengths) or (lead < 0 and gap > _HAIRLINE * min(lengths))
-    return lead if carrying and not meant else None
+    (before, earlier), (after, later) = first, second
+    carrying = {one.voter for one in earlier if after.start < one.end}
+    gap, lengths = after.start - before.end, (before.length, after.length)
+    if not carrying or gap >= max(lengths):
+        return None
+    slivers = (run.length < SLIVER * min(one.length for one in given) for run, given in (first, second))
+    if gap <= _HAIRLINE * min(lengths) or any(slivers):
+        return len(carrying)
+    breaking = {one.voter for one in earlier} & {one.voter for one in later}
+    lead = len(carrying) - len(breaking - carrying)
+    return lead if lead >= 0 else None
 
 
 def cut(run: Range, given: Sequence[Range]) -> tuple[list[Range], bool]:
-    """The pieces of the run, and whether the vote on some cut was level.
+    """The pieces of a `Run`, and whether the vote on some cut was level.
 
-    `given` holds the voters' ranges that have its label and meet it, sorted; none lies in another of its voter. A cut
-    is made where more voters have a break than carry on.
+    A cut is made where more voters have a break than carry on, unless it would leave only a sliver of the run.
     """
     by_voter: dict[int, list[Range]] = defaultdict(list)
     for one in given:
         by_voter[one.voter].append(one)
-    # A break at an end of the run is that end, and no cut.
-    every = (one for own in by_voter.values() for one in _breaks(own))
-    breaks = sorted(one for one in every if one.overlaps or (run.start < one.low and one.high < run.end))
-    if not any(one.ends for one in breaks) or not any(one.starts for one in breaks):
+    if len({one.object for one in given}) == 1:
         return [run], False
     cuts, level = [], False
-    for group in _same_cuts(breaks):
-        ends, starts = [time for one in group for time in one.ends], [time for one in group for time in one.starts]
-        if not ends or not starts:
+    for group in _same_cuts([one for own in by_voter.values() for one in _breaks(own)]):
+        before, after = [one.before for one in group if one.before], [one.after for one in group if one.after]
+        if not before or not after:
             continue
-        time, cutting = median_low(ends + starts), {one.voter for one in group}
-        others = (own for voter, own in by_voter.items() if voter not in cutting)
-        lead = len(cutting) - sum(any(one.start < time < one.end for one in own) for own in others)
-        level = level or lead == 0
-        if lead > 0:
-            overlapping = sorted((b.ends[0], b.starts[0]) for b in group if b.overlaps)
-            # The pieces overlap only if most voters' do, and then just as one voter's.
-            cuts.append(overlapping[len(overlapping) // 2] if 2 * len(overlapping) > len(by_voter) else (time, time))
+        time = median_low([one.end for one in before] + [one.start for one in after])
+        pairs = [(one.before.end, one.after.start) for one in group if one.before and one.after]
+        overlapping = sorted((end - start, end, start) for end, start in pairs if end > start)
+        # The pieces overlap only if most voters' do, and then just as one voter's.
+        end, start = median_low(overlapping)[1:] if 2 * len(overlapping) > len(by_voter) else (time, time)
+        shortest = (min(one.length for one in side) for side in (before, after))
+        if all(
+            left >= SLIVER * length for left, length in zip((end - run.start, run.end - start), shortest, strict=True)
+        ):
+            cutting = {one.voter for one in group}
+            lead = len(cutting) - sum(_holds(own, time) for voter, own in by_voter.items() if voter not in cutting)
+            level = level or lead == 0
+            cuts += [(end, start)] if lead > 0 else []
     pieces, start, reached = [], run.start, run.start
     for end, following in sorted(cuts):
         if reached < end < run.end and start < following:
@@ -87,28 +92,38 @@ def cut(run: Range, given: Sequence[Range]) -> tuple[list[Range], bool]:
     return [*pieces, Range(start, run.end, run.labels)], level
 
 
+def _holds(own: Sequence[Range], time: float) -> bool:
+    """Whether the time lies inside one voter's ranges, whose ends are in order as their starts are."""
+    started = bisect_left(own, time, key=lambda one: one.start)
+    return started > 0 and time < own[started - 1].end
+
+
 def _breaks(own: Sequence[Range]) -> list[_Break]:
     breaks: list[_Break] = []
-    before, last_object = 0.0, -1
-    for start, end, _, voter, _, index in own:
-        slack = _SLACK * (end - start)
-        if breaks and start - breaks[-1].ends[0] <= slack + before:
-            (last,), least = breaks[-1].ends, min(slack, before)
-            low, high = min(last, start) - least, max(last, start) + least
-            breaks[-1] = _Break(low, high, (last,), (start,), voter, (last_object, index))
+    last: Range | None = None
+    for one in own:
+        slack = _SLACK * one.length
+        if last and one.start - last.end <= slack + _SLACK * last.length:
+            (low, high), least = sorted((last.end, one.start)), min(slack, _SLACK * last.length)
+            breaks[-1] = _Break(low - least, high + least, one.voter, last, one)
         else:
-            breaks.append(_Break(start - slack, start + slack, (), (start,), voter))
-        breaks.append(_Break(end - slack, end + slack, (end,), (), voter))
-        before, last_object = slack, index
+            breaks.append(_Break(one.start - slack, one.start + slack, one.voter, None, one))
+        breaks.append(_Break(one.end - slack, one.end + slack, one.voter, one, None))
+        last = one
     return breaks
 
 
-def _same_cuts(breaks: Sequence[_Break]) -> list[list[_Break]]:
+def _same_cuts(breaks: list[_Break]) -> list[list[_Break]]:
     """Breaks are one cut if they lie between the same two objects, or else close together."""
+    breaks.sort(key=lambda one: (one.low, one.high, [side.region for side in (one.before, one.after) if side]))
     voter = np.array([one.voter for one in breaks], np.int64)
     close = overlaps(np.array([(one.low, 0.0, one.high, 1.0) for one in breaks]), voter, Scene())
-    first_between: dict[tuple[int, ...], int] = {}
-    alike = [(first_between.setdefault(one.between, at), at) for at, one in enumerate(breaks) if one.between]
+    first_at: dict[tuple[int, int], int] = {}
+    alike = [
+        (first_at.setdefault((one.before.object, one.after.object), at), at)
+        for at, one in enumerate(breaks)
+        if one.before and one.after
+    ]
     first, second = np.array(alike, np.int64).reshape(-1, 2).T
     links = Links(
         np.concatenate([close.first, first]),

@@ -19,7 +19,7 @@ from labelquorum.answers.objects.reading import Labels
 from labelquorum.answers.objects.usages import within_limits
 from labelquorum.answers.protocol import Consensus
 from labelquorum.answers.spans.coverage import Range, cover
-from labelquorum.answers.spans.cuts import bridge, cut
+from labelquorum.answers.spans.cuts import Run, bridge, cut
 from labelquorum.answers.spans.reading import Span
 from labelquorum.answers.spans.writing import moved, spellings, value_of
 
@@ -103,14 +103,14 @@ class RangeVote:
                 self._tie = self._doubted = True
         self._attach(pieces, group)
 
-    def _bridges(self, runs: Sequence[tuple[Range, list[Range]]]) -> list[Range]:
+    def _bridges(self, runs: Sequence[Run]) -> list[Range]:
         """The gaps between runs of one label that the voters do not mean."""
         bridges: list[Range] = []
-        last: dict[Labels, tuple[Range, list[Range]]] = {}
+        last: dict[Labels, Run] = {}
         for run, given in runs:
             if run.labels in last:
-                before, earlier = last[run.labels]
-                if (lead := bridge(before, run, earlier + given)) is not None:
+                before, _ = last[run.labels]
+                if (lead := bridge(last[run.labels], (run, given))) is not None:
                     bridges.append(Range(before.end, run.start, run.labels))
                     self._tie = self._tie or lead == 0
             last[run.labels] = run, given

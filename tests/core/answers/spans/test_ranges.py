@@ -1,7 +1,7 @@
 """Ranges of time that people divide and label in different ways."""
 
 import random
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import pytest
 
@@ -143,3 +143,18 @@ def test_an_annotator_who_always_starts_early_does_not_pull_the_start():
 
     merged = analysis_of(AUDIO, [task(number) for number in range(200)]).merged.values()
     assert min(as_json(one.result)[0]["value"]["start"] for one in merged) > 9.85  # the middle of two votes is 9.5
+
+
+@pytest.mark.parametrize("voters", [2, 3, 5])
+def test_adjacent_segments_whose_ends_were_each_set_by_hand_leave_no_sliver_and_no_doubt(voters):
+    rng = random.Random(voters)
+
+    def task(number):
+        true = [
+            (*pair, rng.choice(["Cat", "Dog"])) for pair in pairwise(accumulate(rng.uniform(1, 8) for _ in range(9)))
+        ]
+        votes = [[span(rng.gauss(a, 0.1), rng.gauss(b, 0.1), label) for a, b, label in true] for _ in range(voters)]
+        return task_with(*votes) | {"id": number}
+
+    merged = analysis_of(AUDIO, [task(number) for number in range(30)]).merged.values()
+    assert {(len(one.result), one.verdict.doubted) for one in merged} == {(8, False)}
