@@ -18,13 +18,17 @@ from labelquorum.answers.objects.reading import Labels
 from labelquorum.answers.points.distance import LEAST_CLOSENESS, Point, close_pairs, positions
 from labelquorum.answers.protocol import Scene
 from labelquorum.stats.arrays import Bools, Floats, Ints
-from labelquorum.stats.grouping import cross, sums
+from labelquorum.stats.grouping import cross, median, sums
 
 # Among several people who are not grouped, a joint that is left over matches its like up to this many spreads away,
 # which is 15% of the image's diagonal.
 _LIMB = 7.5
 # In an image of poses, the mean joint is placed on at least this share of the people.
 _EVEN_USE = 0.7
+# From this many points in a vote, their spacing says how close two objects can be.
+_CROWD = 20
+# Nearly all clicks on one object lie within this many times the median distance between them.
+_UNSTEADY = 4.0
 # Two joints are swapped if two voters' points lie this many times closer crosswise than by name.
 _SWAPPED = 3.0
 # In spreads. Joints that lie closer together are told apart by nobody's hand.
@@ -46,14 +50,15 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
         if name not in repeated:
             joints[name].append(region)
 
-    links, preference = close, regions.preference(close)
+    links = _within_spacing(at, voter, close) if repeated and len(voter) >= _CROWD * regions.voters else close
+    preference = regions.preference(links)
     if joints:
         code = np.full(len(names), -1)
         for number, own in enumerate(joints.values()):
             code[own] = number
         # Links go in this order: close points, then a joint's far points, then close points of two joints.
         # So two joints with different names become one point only if nobody has both.
-        first, second = code[close.first], code[close.second]
+        first, second = code[links.first], code[links.second]
         preference = preference - 3.0 * ((first != second) & (first >= 0) & (second >= 0))
         chain = np.array([pair for own in joints.values() for pair in pairwise(own)], np.int64).reshape(-1, 2)
         links, preference = _with_certain(links, preference, chain[:, 0], chain[:, 1], np.full(len(chain), -1.0))
@@ -77,6 +82,23 @@ def used_once(labels: Sequence[Labels], voter: Ints) -> dict[str, int]:
     uses = Counter((label, who) for names, who in zip(labels, voter.tolist(), strict=True) for label in names)
     repeated = {label for (label, _), count in uses.items() if count > 1}
     return {label: 1 for label, _ in uses if label not in repeated}
+
+
+def _within_spacing(at: Floats, voter: Ints, close: Links) -> Links:
+    """In a dense image, points that lie as far apart as neighbouring objects usually do are two objects."""
+
+    def nearest(first: Ints, second: Ints) -> tuple[Floats, float]:
+        """The distance of each pair, and the median over the points of their least."""
+        apart, least = np.hypot(*(at[first] - at[second]).T), np.full(len(at), np.inf)
+        np.minimum.at(least, first, apart)
+        np.minimum.at(least, second, apart)
+        return apart, median(least)
+
+    every = close_pairs(at, np.arange(len(at)), Scene())
+    own = voter[every.first] == voter[every.second]
+    (_, spacing), (apart, usual) = nearest(every.first[own], every.second[own]), nearest(close.first, close.second)
+    kept = apart <= max(spacing, _UNSTEADY * usual)
+    return Links(close.first[kept], close.second[kept], close.similarity[kept])
 
 
 def _are_poses(names: int, uses: Collection[int]) -> bool:

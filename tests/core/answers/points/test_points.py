@@ -74,6 +74,11 @@ def test_points_that_count_things_match_only_by_their_places():
     assert len(Vote(POINTS, [*common, point(50, 10)], [*common, point(60, 10)]).values) == 4
 
 
+def test_in_a_dense_image_two_neighbours_that_each_got_one_mark_stay_two():
+    grid = [point(10 + 2 * (n % 6), 10 + 2 * (n // 6), size=SQUARE) for n in range(36)]
+    assert placed(Vote(POINTS, grid[1:], grid[:2] + grid[3:])) == as_placed(grid)
+
+
 def test_several_people_keep_each_joint_once_without_parents():
     first = pose(scale=0.5)
     vote = Vote(POINTS, first + pose(50, 0.5), first + pose(50, 0.5, nose=(50, 30)))
