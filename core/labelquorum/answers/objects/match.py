@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.objects.compiled import kernel
-from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.arrays import Bools, Floats, Ints
 
 
 class Links(Struct, frozen=True, gc=False):
@@ -13,6 +13,9 @@ class Links(Struct, frozen=True, gc=False):
     first: Ints
     second: Ints
     similarity: Floats
+
+    def only(self, kept: Bools) -> "Links":
+        return Links(self.first[kept], self.second[kept], self.similarity[kept])
 
 
 def match(voter: Ints, links: Links, least: float = 0.0, preference: Floats | None = None) -> Ints:

@@ -15,20 +15,18 @@ from labelquorum.answers.objects.crowding import Pairs
 from labelquorum.answers.objects.drawings import Drawings, Regions
 from labelquorum.answers.objects.match import Links, match
 from labelquorum.answers.objects.reading import Labels
+from labelquorum.answers.points.counting import within_spacing, without_surplus
 from labelquorum.answers.points.distance import LEAST_CLOSENESS, Point, close_pairs, positions
 from labelquorum.answers.protocol import Scene
+from labelquorum.answers.rows import numbered
 from labelquorum.stats.arrays import Bools, Floats, Ints
-from labelquorum.stats.grouping import cross, median, sums
+from labelquorum.stats.grouping import cross, sums
 
 # Among several people who are not grouped, a joint that is left over matches its like up to this many spreads away,
 # which is 15% of the image's diagonal.
 _LIMB = 7.5
 # In an image of poses, the mean joint is placed on at least this share of the people.
 _EVEN_USE = 0.7
-# From this many points in a vote, their spacing says how close two objects can be.
-_CROWD = 20
-# Nearly all clicks on one object lie within this many times the median distance between them.
-_UNSTEADY = 4.0
 # Two joints are swapped if two voters' points lie this many times closer crosswise than by name.
 _SWAPPED = 3.0
 # In spreads. Joints that lie closer together are told apart by nobody's hand.
@@ -50,7 +48,7 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
         if name not in repeated:
             joints[name].append(region)
 
-    links = _within_spacing(at, voter, close) if repeated and len(voter) >= _CROWD * regions.voters else close
+    links = within_spacing(at, regions.voters, voter, close) if repeated else close
     preference = regions.preference(links)
     if joints:
         code = np.full(len(names), -1)
@@ -63,16 +61,19 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
         chain = np.array([pair for own in joints.values() for pair in pairwise(own)], np.int64).reshape(-1, 2)
         links, preference = _with_certain(links, preference, chain[:, 0], chain[:, 1], np.full(len(chain), -1.0))
     if (repeated or _NOBODY in person) and _are_poses(len(set(regions.labels)), uses.values()):
-        far, code = close_pairs(at, voter, scene, _LIMB), _numbered(regions.labels)
+        far, code = close_pairs(at, voter, scene, _LIMB), numbered(regions.labels)[1]
         same = code[far.first] == code[far.second]
         rank = far.similarity[same] - 1
         links, preference = _with_certain(links, preference, far.first[same], far.second[same], rank)
     if any(person):
         one, other = np.array(person)[links.first], np.array(person)[links.second]
         allowed = (one == other) | (one == _NOBODY) | (other == _NOBODY)
-        links = Links(links.first[allowed], links.second[allowed], links.similarity[allowed])
-        preference = preference[allowed]
+        links, preference = links.only(allowed), preference[allowed]
     objects = match(voter, links, LEAST_CLOSENESS, preference)
+    if repeated:
+        name = numbered(names)[1]
+        alike = name[links.first] == name[links.second]
+        objects = without_surplus(regions.voters, voter, objects, links.only(alike & np.isfinite(links.similarity)))
     swapped = _swapped(at, voter, objects, close) if len(joints) > 1 else ()
     return Drawings(regions.marks(objects, close), regions.shapes, regions.size, swapped)
 
@@ -84,31 +85,9 @@ def used_once(labels: Sequence[Labels], voter: Ints) -> dict[str, int]:
     return {label: 1 for label, _ in uses if label not in repeated}
 
 
-def _within_spacing(at: Floats, voter: Ints, close: Links) -> Links:
-    """In a dense image, points that lie as far apart as neighbouring objects usually do are two objects."""
-
-    def nearest(first: Ints, second: Ints) -> tuple[Floats, float]:
-        """The distance of each pair, and the median over the points of their least."""
-        apart, least = np.hypot(*(at[first] - at[second]).T), np.full(len(at), np.inf)
-        np.minimum.at(least, first, apart)
-        np.minimum.at(least, second, apart)
-        return apart, median(least)
-
-    every = close_pairs(at, np.arange(len(at)), Scene())
-    own = voter[every.first] == voter[every.second]
-    (_, spacing), (apart, usual) = nearest(every.first[own], every.second[own]), nearest(close.first, close.second)
-    kept = apart <= max(spacing, _UNSTEADY * usual)
-    return Links(close.first[kept], close.second[kept], close.similarity[kept])
-
-
 def _are_poses(names: int, uses: Collection[int]) -> bool:
     """Poses have more names than people, each used about as often. Counted things come in a few uneven classes."""
     return names > max(uses) and sum(uses) >= _EVEN_USE * max(uses) * len(uses)
-
-
-def _numbered(values: Sequence[object]) -> Ints:
-    codes: dict[object, int] = {}
-    return np.array([codes.setdefault(value, len(codes)) for value in values], np.int64)
 
 
 def _with_certain(links: Links, preference: Floats, first: Ints, second: Ints, rank: Floats) -> tuple[Links, Floats]:
@@ -126,7 +105,7 @@ def _people(regions: Regions[Point], close: Links) -> list[int]:
     owners = list(zip(regions.voter.tolist(), parents, strict=True))
     if max(Counter(voter for voter, parent in set(owners) if parent).values()) == 1:
         return [0] * len(parents)
-    group, grouped, name = _numbered(owners), np.array(list(map(bool, parents))), _numbered(regions.labels)
+    group, grouped, name = numbered(owners)[1], np.array(list(map(bool, parents))), numbered(regions.labels)[1]
     voter = np.zeros(group.max() + 1, np.int64)
     voter[group] = regions.voter
     usable = grouped[close.first] & grouped[close.second] & (name[close.first] == name[close.second])

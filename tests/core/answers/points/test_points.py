@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 
@@ -139,3 +140,13 @@ def test_a_bound_of_zero_says_that_it_does_not_count_places():
     assert bounds.lower == 0
     assert "No disagreement" not in bounds.sentence
     assert "not differences of place" in bounds.sentence
+
+
+def test_two_points_that_lie_as_close_as_people_click_stay_two():
+    rng = random.Random(0)
+
+    def task(number):
+        votes = [[point(rng.gauss(x, 0.3), rng.gauss(50, 0.3)) for x in (50, 50.5)] for _ in range(5)]
+        return task_with(*votes) | {"id": number}
+
+    assert {len(one.result) for one in analysis_of(POINTS, [task(n) for n in range(40)]).merged.values()} == {2}
