@@ -71,8 +71,8 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
         links, preference = links.only(allowed), preference[allowed]
     objects = match(voter, links, LEAST_CLOSENESS, preference)
     if repeated:
-        name = numbered(names)[1]
-        alike = name[links.first] == name[links.second]
+        code = numbered(names)[1]
+        alike = code[links.first] == code[links.second]
         objects = without_surplus(regions.voters, voter, objects, links.only(alike & np.isfinite(links.similarity)))
     swapped = _swapped(at, voter, objects, close) if len(joints) > 1 else ()
     return Drawings(regions.marks(objects, close), regions.shapes, regions.size, swapped)
