@@ -11,6 +11,7 @@ from labelquorum.errors import InputError
 Share = Annotated[float, Meta(ge=0, le=1)]
 LabelMethod = Literal["auto", "majority", "dawid-skene"]
 MaskMethod = Literal["hybrid", "topological", "local-topological", "majority", "staple"]
+ReadAs = Literal["transcript", "free-text", "remark", "typed", "scale", "measurement", "ignore"]
 
 
 class Reopen(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -26,6 +27,9 @@ class Reopen(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     label_method: LabelMethod = "auto"
     mask_method: MaskMethod = "hybrid"
+
+    read_as: dict[str, ReadAs] = {}
+    """Control name -> what its texts or numbers are, or "ignore" for any control. Unset: the votes tell."""
 
     costs: dict[str, dict[str, Annotated[float, Meta(gt=0, le=1e15)]]] = {}
     """Control name -> true class -> the cost of getting it wrong. Classes that are not named cost 1."""

@@ -76,8 +76,8 @@ def test_a_small_move_of_the_score_is_not_written(shift, rewritten):
     assert bool(plan_for("Cat Cat Cat", predictions=[held])) == rewritten
 
 
-def test_a_change_in_who_voted_for_it_is_written():
-    assert plan_for("Cat Dog Cat", predictions=[written("Cat Cat Dog")]).write
+def test_a_change_in_who_voted_for_it_is_not_written():
+    assert plan_for("Cat Dog Cat", predictions=[written("Cat Cat Dog")]) is None
 
 
 def test_of_duplicates_the_reviewed_one_stays():

@@ -1,15 +1,16 @@
-"""Number: a weighted mean of the votes."""
+"""Number: a vote on typed values, the median on a short scale, and a weighted mean of measurements."""
 
 import math
 from collections.abc import Sequence
 from itertools import chain
-from statistics import median
+from statistics import median, multimode
+from types import MappingProxyType
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
-from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Scene, Sketch
+from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Reading, Reference, Scene, Sketch
 from labelquorum.answers.rows import only_answer, pairs_of, rows_of, tasks_of, voters_of
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_NUMBER
@@ -19,7 +20,9 @@ from labelquorum.settings import Settings
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.evidence import Evidence, Numbers
 from labelquorum.stats.grouping import divide, pairs_within, sums
+from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.number_model import NumberModel, fit_numbers, merge_numbers
+from labelquorum.stats.typed_numbers import Repeats, fit_typed, merge_typed, repeats_of
 
 NO_CLASSES = "Numbers on a continuous scale have no fixed set of classes."
 
@@ -38,15 +41,29 @@ _MORE_DECIMALS = 2
 _NUDGE = 0.1
 # The score of a vote that nothing can be compared with.
 _UNCHECKED = 0.5
+# Fewer votes with company than this cannot show that people measure. A vote among them is safe either way.
+_FEWEST_VOTES = 10
+# Whole numbers that lie within this width of each other, but for slips, are a rating or a small count.
+_SCALE_WIDTH, _SLIPS = 10, 0.025
+# Two typed values are equal this often, or this often beyond chance. Two measurements seldom are.
+_EQUAL, _BEYOND_CHANCE = 0.75, 0.4
+# A measurement that this share of all votes takes is where the input rests, such as 0 for "none that I noticed".
+_RESTING = 1 / 3
 # Bytes of an unreadable value that are shown: enough to find it.
 _QUOTED = 60
 
 
 class Measurers(Struct, frozen=True):
     annotators: tuple[str, ...]
+    reading: Reading
     numbers: NumberModel
+    typed: LabelModel | None
     span: float
     """The width of the range that the votes usually lie in."""
+    resting: float | None
+    """A value so common that equal votes for it are no sign of its being exact."""
+    whole: bool
+    """Every vote is a whole number."""
 
 
 class _Value(Struct):
@@ -59,15 +76,15 @@ class NumberKind(Kind[float, Values, Measurers]):
     summary_type = Values
     model_type = Measurers
     recurs = True
+    methods = MappingProxyType({"typed": "vote", "scale": "median", "measurement": "mean"})
 
     def __init__(self, control: Control, settings: Settings) -> None:
         super().__init__(control, settings)
         self._low, high, self._step = (_attribute(control, name) for name in ("min", "max", "step"))
         self._range = high - self._low if high is not None and self._low is not None and high > self._low else None
 
-    @property
-    def method(self) -> str:
-        return "mean" if self.settings.label_method == "majority" else "weighted mean"
+    def reading(self, model: Measurers) -> Reading:
+        return model.reading
 
     def read(self, results: Sequence[Result], scene: Scene) -> float | None:
         return only_answer(results, _parse, scene)
@@ -77,39 +94,78 @@ class NumberKind(Kind[float, Values, Measurers]):
 
     def fit(self, items: Sequence[NumberItem]) -> Measurers:
         annotators, value = voters_of(items), _values(items)
-        weighted = self.settings.label_method != "majority"
-        numbers = fit_numbers(*rows_of(items, annotators), value, len(annotators), weighted=weighted)
-        return Measurers(annotators, numbers, 2 * _DEVIATIONS * float(value.std()) if items else 0.0)
+        unit, annotator = rows_of(items, annotators)
+        repeats = repeats_of(unit, value)
+        reading = self.reading_set or _reading_of(value, repeats)
+        return Measurers(
+            annotators,
+            reading,
+            fit_numbers(unit, annotator, value, len(annotators), weighted=self.settings.label_method != "majority"),
+            fit_typed(unit, annotator, value, len(annotators)) if reading.name == "typed" else None,
+            2 * _DEVIATIONS * float(value.std()) if items else 0.0,
+            repeats.commonest if repeats.commonest_share >= _RESTING and repeats.votes >= _FEWEST_VOTES else None,
+            bool((value == value.round()).all()),
+        )
 
     def merge(self, items: Sequence[NumberItem], model: Measurers) -> list[Consensus]:
         (unit, annotator), value = rows_of(items, model.annotators), _values(items)
-        mean, error = merge_numbers(unit, annotator, value, model.numbers)
         first, second = pairs_within(unit)
-        pairs = np.bincount(unit[first], minlength=len(items))
-        agreement = divide(sums(unit[first], self._similarities(value[first], value[second]), len(items)), pairs)
-        # The score is the expected similarity to the truth, on the scale of the project's numbers.
-        scale = np.full(len(items), self._range or model.span)
+        alike = sums(unit[first], self._similarities(value[first], value[second], model), len(items))
+        agreement = divide(alike, np.bincount(unit[first], minlength=len(items)))
+        if model.typed:
+            number, score = merge_typed(unit, annotator, value, len(model.annotators), model.typed)
+        else:
+            number, score = self._measured(unit, annotator, value, agreement, model)
+        decimals = np.zeros(len(items), np.int64)
+        np.maximum.at(decimals, unit, _decimals(value))
+        rows = zip(items, number.tolist(), decimals.tolist(), score.tolist(), agreement.tolist(), strict=True)
+        return [self._consensus(model, item.summary, *row) for item, *row in rows]
+
+    def _measured(
+        self, unit: Ints, annotator: Ints, value: Floats, agreement: Floats, model: Measurers
+    ) -> tuple[Floats, Floats]:
+        """Each item's mean, and its expected similarity to the truth on the scale of the project's numbers."""
+        mean, error = merge_numbers(unit, annotator, value, model.numbers)
+        scale = np.full(len(mean), self._range or model.span)
         # A mean that falls in a gap between the votes is an answer that nobody gave, and the gap is its doubt.
-        nearest_vote = np.full(len(items), np.inf)
+        nearest_vote = np.full(len(mean), np.inf)
         np.minimum.at(nearest_vote, unit, np.abs(value - mean[unit]))
         doubt = np.maximum(_MEAN_ERROR * error, 2 * nearest_vote)
         score = np.where(scale > 0, 1 - divide(doubt, scale), agreement).clip(0, 1)
-        score[(pairs == 0) & (error == 0)] = _UNCHECKED
-        decimals = np.zeros(len(items), np.int64)
-        np.maximum.at(decimals, unit, _decimals(value) + _MORE_DECIMALS)
-        merged = []
-        rows = zip(items, mean.tolist(), decimals.tolist(), score.tolist(), agreement.tolist(), strict=True)
-        for item, number, places, sure, alike in rows:
-            votes = item.summary
-            written = self._rounded(number, places, votes)
-            nearest = min(abs(vote - written) for vote in votes)
-            supporters = tuple([voter for voter, vote in enumerate(votes) if abs(vote - written) == nearest])
-            part = Part({"number": int(written) if _is_whole(written) else written}, supporters)
-            merged.append(Consensus((part,), sure, alike if len(votes) > 1 else None))
-        return merged
+        score[(np.bincount(unit) == 1) & (error == 0)] = _UNCHECKED
+        return mean, score
+
+    def _consensus(
+        self, model: Measurers, votes: Values, number: float, decimals: int, score: float, agreement: float
+    ) -> Consensus:
+        """`number` is the model's choice or mean, and `decimals` are those of the finest vote."""
+        ordered, measured = sorted(votes), model.reading.name == "measurement"
+        middle = ordered[(len(votes) - 1) // 2], ordered[len(votes) // 2]
+        if 2 * votes.count(middle[0]) > len(votes) and not (measured and middle[0] == model.resting):
+            number = middle[0]
+        elif measured:
+            number = self._rounded(number, decimals + (0 if model.whole else _MORE_DECIMALS), votes)
+        elif not model.typed:
+            number = min(middle, key=lambda vote: _significant(abs(vote - number)))
+        nearest = min(abs(vote - number) for vote in votes)
+        supporters = tuple([voter for voter, vote in enumerate(votes) if abs(vote - number) == nearest])
+        part = Part({"number": int(number) if _is_whole(number) else number}, supporters)
+        if len(votes) == 1:
+            return Consensus((part,), score, None)
+        open_vote = not measured and 2 * len(supporters) <= len(votes)
+        tie = open_vote and len(multimode(votes)) > 1
+        # On a scale the middle of several votes is a fair answer. A typed value is right or wrong.
+        doubted = open_vote and (model.typed is not None or len(set(votes)) == len(votes))
+        return Consensus((part,), score, agreement, tie, doubted=doubted)
 
     def similarity(self, first: float, second: float) -> float:
-        return float(self._similarities(np.array([first]), np.array([second]))[0])
+        return float(self._similarities(np.array([first]), np.array([second]), None)[0])
+
+    def fitted_similarity(self, first: float, second: float, model: Measurers) -> float:
+        return float(self._similarities(np.array([first]), np.array([second]), model)[0])
+
+    def gold_to_votes(self, gold: Reference[float], summary: Values, model: Measurers) -> list[float]:
+        return [self.fitted_similarity(gold.answer, vote, model) for vote in summary]
 
     def barely_moved(self, old: Result, new: Result, summaries: Sequence[Values]) -> bool:
         try:
@@ -130,15 +186,22 @@ class NumberKind(Kind[float, Values, Measurers]):
             annotators=annotators,
             no_classes_reason=NO_CLASSES,
             numbers=Numbers(task=tasks_of(items)[unit], unit=unit, annotator=annotator, value=value),
-            pairs=pairs_of(items, annotators, self._similarities(value[first], value[second])),
+            pairs=pairs_of(items, annotators, self._similarities(value[first], value[second], model)),
+            chance_distance=1 - repeats_of(unit, value).by_chance if model.typed else None,
         )
 
     def sketch(self, summary: Values) -> list[Sketch]:
         return [Sketch(f"{value:.15g}") for value in summary]
 
-    def _similarities(self, first: Floats, second: Floats) -> Floats:
-        """1 less the difference, as a share of the config's range or, without one, of the larger number."""
-        scale = np.full(len(first), self._range) if self._range else np.maximum(np.abs(first), np.abs(second))
+    def _similarities(self, first: Floats, second: Floats, model: Measurers | None) -> Floats:
+        """Typed values are equal or not. Others agree by 1 less their difference, as a share of the config's range.
+
+        Without one, it is a share of the larger number or of the project's span, whichever is less.
+        """
+        if model and model.typed:
+            return np.where(first == second, 1.0, 0.0)
+        larger = np.maximum(np.abs(first), np.abs(second)).clip(max=(model and model.span) or np.inf)
+        scale = np.full(len(first), self._range) if self._range else larger
         return (1 - divide(np.abs(first - second), scale)).clip(0, 1)
 
     def _rounded(self, number: float, decimals: int, votes: Values) -> float:
@@ -150,6 +213,17 @@ class NumberKind(Kind[float, Values, Measurers]):
         else:
             number = round(number, decimals)
         return min(max(number, min(votes)), max(votes))
+
+
+def _reading_of(value: Floats, repeats: Repeats) -> Reading:
+    if repeats.votes < _FEWEST_VOTES:
+        return Reading("typed", "too few have been compared to show that they are measured")
+    low, high = np.quantile(value, (_SLIPS, 1 - _SLIPS), method="nearest")
+    if high - low <= _SCALE_WIDTH and (value == value.round()).all():
+        return Reading("scale", "they are whole numbers in a short range")
+    if repeats.equal >= _EQUAL or repeats.equal - repeats.by_chance >= _BEYOND_CHANCE * (1 - repeats.by_chance):
+        return Reading("typed", "people often give exactly the same number")
+    return Reading("measurement", "people give the same number little more often than by chance")
 
 
 def _parse(result: Result) -> float | None:

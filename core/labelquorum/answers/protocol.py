@@ -172,6 +172,15 @@ class Sketch(Struct, frozen=True, omit_defaults=True, gc=False):
     """The stretches are code point offsets into the task's text, not seconds or frames."""
 
 
+class Reading(Struct, frozen=True, gc=False):
+    """What the answers to a control were taken for, where its tag leaves that open."""
+
+    name: str
+    """A value of the setting `read_as`."""
+    reason: str
+    """It completes the words "They were read so because"."""
+
+
 class Kind(ABC, Generic[Answer, Summary, Model]):
     """One control's way through the pipeline.
 
@@ -186,6 +195,8 @@ class Kind(ABC, Generic[Answer, Summary, Model]):
     model_type: ClassVar[object]
     recurs: ClassVar[bool] = False
     """The answer depends on a result's value alone, and a project has few distinct values."""
+    methods: ClassVar[Mapping[str, str]] = {}
+    """If the answers can be read in several ways: each reading's consensus method."""
 
     def __init__(self, control: Control, settings: Settings) -> None:
         """In a split form, `control` is the geometry's control with the options of its Labels."""
@@ -193,9 +204,19 @@ class Kind(ABC, Generic[Answer, Summary, Model]):
         self.settings = settings
 
     @property
-    @abstractmethod
     def method(self) -> str:
-        """The name of the consensus method in use."""
+        """The name of the consensus method in use. A kind with `methods` has none before it is fitted."""
+        return ""
+
+    @property
+    def reading_set(self) -> Reading | None:
+        """The reading that the settings ask for."""
+        name = self.settings.read_as.get(self.control.name)
+        return None if name is None else Reading(name, "the settings say so")
+
+    def reading(self, model: Model) -> Reading | None:
+        """The one of `methods` that is in use."""
+        return None
 
     @abstractmethod
     def read(self, results: Sequence[Result], scene: Scene) -> Answer | None:
@@ -219,6 +240,14 @@ class Kind(ABC, Generic[Answer, Summary, Model]):
     @abstractmethod
     def similarity(self, first: Answer, second: Answer) -> float:
         """From 0 to 1, and 1 for equal answers."""
+
+    def fitted_similarity(self, first: Answer, second: Answer, model: Model) -> float:
+        """For a kind whose similarity depends on what the fit has learnt."""
+        return self.similarity(first, second)
+
+    def gold_to_votes(self, gold: Reference[Answer], summary: Summary, model: Model) -> Sequence[float]:
+        """The `fitted_similarity` of each vote to gold."""
+        return gold.to_votes
 
     def barely_moved(self, old: Result, new: Result, summaries: Sequence[Summary]) -> bool:
         """Whether two values that differ are one answer to a reader, beside the task's votes on this control."""

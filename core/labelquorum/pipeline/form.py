@@ -46,9 +46,12 @@ class Form:
         self.relations: Question | None = None
         self.not_merged: list[Control] = []
 
-        labellers = [c for c in controls if c.tag == "labels" and c.object_tag in _DRAWN_ON]
+        used = [control for control in controls if settings.read_as.get(control.name) != "ignore"]
+        labellers = [c for c in used if c.tag == "labels" and c.object_tag in _DRAWN_ON]
         for control in controls:
-            if control not in labellers:
+            if control not in used:
+                self.not_merged.append(control)
+            elif control not in labellers:
                 self._add(control, labellers, settings)
         self._labellers = {c.name for question in self.direct.values() for c in question.labellers}
         self.not_merged += [control for control in labellers if control.name not in self._labellers]
@@ -64,6 +67,7 @@ class Form:
             self.relations = Question(control, kind(control, replace(settings, label_method="majority")))
             self.questions[control.name] = self.relations
         self._check_costs(settings)
+        self._check_readings(settings)
 
     def _add(self, control: Control, labellers: list[Control], settings: Settings) -> None:
         kind = kind_of(control)
@@ -76,7 +80,16 @@ class Form:
             self.direct[control.name] = Question(control, kind(replace(control, options=options), settings), own)
         else:
             group = self.per_region if control.flag("perregion") else self.direct
-            group[control.name] = Question(control, kind(control, settings))
+            others = tuple(c for c in self.controls.values() if c is not control) if control.tag == "textarea" else ()
+            group[control.name] = Question(control, kind(replace(control, neighbours=others), settings))
+
+    def _check_readings(self, settings: Settings) -> None:
+        for name, reading in settings.read_as.items():
+            if name not in self.controls:
+                raise InputError(f"read_as names the control {name!r}. Use one of: {', '.join(self.controls)}.")
+            allowed = [*(self.questions[name].kind.methods if name in self.questions else ()), "ignore"]
+            if reading not in allowed:
+                raise InputError(f"The control {name!r} cannot be read as {reading!r}. Use: {', '.join(allowed)}.")
 
     def _check_costs(self, settings: Settings) -> None:
         for name, costs in settings.costs.items():

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from labelquorum.answers.protocol import Consensus, Item, Scene
+from labelquorum.answers.protocol import Consensus, Item, Reading, Scene
 from labelquorum.pipeline.compare import summarise
 from labelquorum.pipeline.form import Form
 from labelquorum.pipeline.packing import pack, unpacker
@@ -59,6 +59,14 @@ class Pipeline:
                 for pair in zip(items, question.kind.merge(items, fit[name]), strict=True):
                     outcomes[pair[0].task].setdefault(name, []).append(pair)
         return [merged for task in summaries if (merged := assemble(task, outcomes[task.id], self.form))]
+
+    def readings(self, fit: Fit) -> dict[str, Reading]:
+        """What the answers were taken for, by the name of each control that leaves this open."""
+        return {name: reading for name, q in self.form.questions.items() if (reading := q.kind.reading(fit[name]))}
+
+    def remarks(self, fit: Fit) -> list[str]:
+        """The controls that hold remarks, and not answers."""
+        return [name for name, reading in self.readings(fit).items() if reading.name == "remark"]
 
     def reread(self, results: Sequence[Result], data: bytes) -> dict[str, list[AnyItem]]:
         """A consensus or any other result list as items with a single vote."""

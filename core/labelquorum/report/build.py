@@ -11,7 +11,7 @@ from labelquorum.pipeline.final import is_single_vote
 from labelquorum.report.checks import gold_checks, model_scores, reviews
 from labelquorum.report.coaching import coached
 from labelquorum.report.headline import answered
-from labelquorum.report.model import Annotator, ControlReport, Counts, Report
+from labelquorum.report.model import Annotator, ControlReport, Counts, Report, graded
 from labelquorum.report.omissions import notices, omissions
 from labelquorum.report.people import annotators
 from labelquorum.report.tasks import has_gold
@@ -32,7 +32,7 @@ def build_report(analysis: Analysis) -> Report:
     return Report(
         title=encodable(analysis.source.title),
         project=analysis.source.project,
-        verdict=findings(controls, counts, people, settings),
+        verdict=findings(graded(controls), counts, people, settings),
         notices=tuple(encodable(notice) for notice in notices(analysis, counts, people, left_out)),
         counts=counts,
         controls=controls,
@@ -52,6 +52,7 @@ def _controls(analysis: Analysis) -> dict[str, ControlReport]:
     hours = last_votes(analysis.summaries)
     for name, items, evidence in answered(analysis.pipeline, analysis.summaries, analysis.fit):
         kind = analysis.pipeline.form.questions[name].kind
+        reading = kind.reading(analysis.fit[name])
         figures = describe(
             evidence,
             target_accuracy=settings.target_accuracy,
@@ -64,7 +65,8 @@ def _controls(analysis: Analysis) -> dict[str, ControlReport]:
         controls[name] = ControlReport(
             **msgspec.structs.asdict(figures),
             kind=kind.name,
-            method=kind.method,
+            method=kind.methods[reading.name] if reading else kind.method,
+            read_as=reading.name if reading else None,
             absent=_absent(evidence.classes),
             tasks=len(verdicts),
             mean_score=sum(verdict.score for verdict in verdicts.values()) / len(verdicts) if verdicts else None,
@@ -72,8 +74,8 @@ def _controls(analysis: Analysis) -> dict[str, ControlReport]:
             differ_from_majority=sum(verdict.differs_from_majority for verdict in verdicts.values()),
             distribution=tuple(np.bincount(tenths, minlength=11).tolist()),
             trend=trend(agreements, hours),
-            gold=gold.get(name),
-            models=model_scores(analysis, name, items),
+            gold=gold.get(name) if verdicts else None,
+            models=model_scores(analysis, name, items) if verdicts else {},
         )
     return controls
 

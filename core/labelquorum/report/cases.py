@@ -91,7 +91,7 @@ def case_of(analysis: Analysis, task: TaskSummary, merged: Merged) -> Case:
 
 
 def _panels(analysis: Analysis, task: TaskSummary, merged: Merged) -> Iterator[Panel]:
-    """Every question about the task, then those about single objects on which the votes differ."""
+    """Every question about the task, then those about single objects on which the votes differ, then remarks."""
     form, scene = analysis.pipeline.form, Scene(Raw(task.data))
     consensus = analysis.pipeline.reread(merged.result, task.data)
     for name in sorted(merged.questions, key=lambda name: (name not in form.direct, merged.questions[name].score)):
@@ -103,6 +103,17 @@ def _panels(analysis: Analysis, task: TaskSummary, merged: Merged) -> Iterator[P
             for item, outcome in zip(items, question.kind.merge(items, analysis.fit[name]), strict=True):
                 if outcome.agreement is not None and outcome.agreement < 1:
                     yield _object_panel(question, item, outcome, scene)
+    for name in analysis.pipeline.remarks(analysis.fit):
+        for item in task.items.get(name, ()):
+            remarks = form.questions[name].kind.sketch(item.summary)[:_VOTES]
+            about = " on ".join(filter(None, ("remarks", _about(item))))
+            yield Panel(control=name, about=about, voters=item.voters[:_VOTES], votes=remarks)
+
+
+def _about(item: AnyItem) -> str:
+    if item.anchors:
+        return " to ".join(f"object {anchor.index + 1}" for anchor in item.anchors)
+    return "" if item.image is None else f"image {item.image + 1}"
 
 
 def _object_panel(question: Question, item: AnyItem, outcome: Consensus, scene: Scene) -> Panel:
@@ -112,7 +123,7 @@ def _object_panel(question: Question, item: AnyItem, outcome: Consensus, scene: 
     )
     return Panel(
         control=control.name,
-        about=" to ".join(f"object {anchor.index + 1}" for anchor in item.anchors),
+        about=_about(item),
         voters=item.voters[:_VOTES],
         votes=[_brief(vote) for vote in kind.sketch(item.summary)[:_VOTES]],
         consensus=_NOTHING if answer is None else _brief(_sketch(question, answer, scene)),
@@ -140,7 +151,7 @@ def _panel(source: Source, question: Question, item: AnyItem, merged: dict[str, 
     excerpt = "" if sides else _excerpt(subject, _MARKED_TEXT if marked else _EXCERPT)
     return Panel(
         control=name,
-        about="" if item.image is None else f"image {item.image + 1}",
+        about=_about(item),
         excerpt=excerpt,
         image=served_image(source, subject) if question.control.object_tag == "image" else None,
         sides=sides,

@@ -28,7 +28,7 @@ def gold_checks(analysis: Analysis) -> dict[str, Gold]:
     fit = pipeline.fit([blind.get(task.id, task) for task in analysis.summaries])
     held_out = {merged.id: merged for merged in pipeline.merge(list(blind.values()), fit)}
     checks = {}
-    for name in pipeline.form.direct:
+    for name, question in pipeline.form.direct.items():
         consensus: list[_Row] = []
         votes: list[_Row] = []
         for item in (item for task in golden for item in task.items.get(name, ())):
@@ -36,7 +36,8 @@ def gold_checks(analysis: Analysis) -> dict[str, Gold]:
                 consensus.append(
                     ("", item.task, _similarity(analysis, name, item, held_out.get(item.task), gold.answer))
                 )
-                votes += ((voter, item.task, s) for voter, s in zip(item.voters, gold.to_votes, strict=True))
+                to_votes = question.kind.gold_to_votes(gold, item.summary, analysis.fit[name])
+                votes += ((voter, item.task, s) for voter, s in zip(item.voters, to_votes, strict=True))
         if consensus:
             checks[name] = Gold(consensus=_means(consensus)[""], annotators=_means(votes))
     return checks
@@ -60,7 +61,8 @@ def _similarity(analysis: Analysis, name: str, item: AnyItem, merged: Merged | N
     """Of an answer to the item's consensus. A consensus that leaves the question unanswered is unlike any answer."""
     pipeline = analysis.pipeline
     consensus = merged and pipeline.answer(name, merged.result, item.image, task_by_id(analysis, item.task).data)
-    return 0.0 if consensus is None else pipeline.form.questions[name].kind.similarity(consensus, answer)
+    kind = pipeline.form.questions[name].kind
+    return 0.0 if consensus is None else kind.fitted_similarity(consensus, answer, analysis.fit[name])
 
 
 def reviews(analysis: Analysis) -> Reviews:

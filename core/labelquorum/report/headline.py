@@ -22,12 +22,14 @@ class Headline(Struct, frozen=True):
 
 
 def headlines(report: Report) -> tuple[Headline, ...]:
-    return tuple(_headline(name, c.agreement, c.error_bounds) for name, c in report.controls.items())
+    return tuple(_headline(name, c.agreement, c.error_bounds) for name, c in report.graded.items())
 
 
 def quick_headlines(pipeline: Pipeline, summaries: Sequence[TaskSummary], fit: Fit) -> tuple[Headline, ...]:
     """The same as `headlines`, without merging the tasks or building the rest of the report."""
-    return tuple(_headline(name, *headline(evidence)) for name, _, evidence in answered(pipeline, summaries, fit))
+    remarks = pipeline.remarks(fit)
+    found = answered(pipeline, summaries, fit)
+    return tuple(_headline(name, *headline(evidence)) for name, _, evidence in found if name not in remarks)
 
 
 def answered(

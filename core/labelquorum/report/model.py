@@ -1,5 +1,6 @@
 """The report's data, as report.json holds it."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
@@ -56,6 +57,8 @@ class Gold(Struct, frozen=True, kw_only=True):
 class ControlReport(ControlFigures, frozen=True, kw_only=True):
     kind: str
     method: str
+    read_as: str | None
+    """For texts and numbers: what they were taken for, as the setting of that name spells it."""
     absent: str | None
     """For regions: the class that stands for an object that was not marked."""
     tasks: int
@@ -69,6 +72,10 @@ class ControlReport(ControlFigures, frozen=True, kw_only=True):
     gold: Gold | None
     models: dict[str, Statistic]
     """Each scored model's mean similarity to the consensus."""
+
+    @property
+    def holds_remarks(self) -> bool:
+        return self.read_as == "remark"
 
     @property
     def error_floor(self) -> Statistic:
@@ -150,6 +157,15 @@ class Report(Struct, frozen=True, kw_only=True):
     not_merged: dict[str, str]
     """Control name -> tag."""
     settings: Settings
+
+    @property
+    def graded(self) -> dict[str, ControlReport]:
+        """The controls that hold answers, and not remarks."""
+        return graded(self.controls)
+
+
+def graded(controls: Mapping[str, ControlReport]) -> dict[str, ControlReport]:
+    return {name: control for name, control in controls.items() if not control.holds_remarks}
 
 
 def encode_json(report: Report) -> bytes:

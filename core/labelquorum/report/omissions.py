@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL
+from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL, Reading
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.pipeline.form import UNKNOWN_CONTROL
 from labelquorum.pipeline.panel import PANEL
@@ -22,6 +22,14 @@ _MISFITS = {
     MALFORMED: "could not be read",
     UNKNOWN_CONTROL: "named an unknown control",
     UNKNOWN_LABEL: "named an unknown label",
+}
+_READINGS = {
+    "transcript": ("transcripts", "They are merged word by word."),
+    "free-text": ("free text", "The most central one is taken, and agreement compares words, not meaning."),
+    "remark": ("remarks", "They enter no grade, score or queue, and remarks.csv lists them."),
+    "typed": ("typed values", "They are voted on, and agree only if they are equal."),
+    "scale": ("a scale", "The median is taken."),
+    "measurement": ("measurements", "They are averaged."),
 }
 
 
@@ -57,6 +65,7 @@ def notices(
         yield f"{counted(copies, 'annotation')} began as a copy of a colleague's. A copy is no independent vote."
     if any(person.name == PANEL for person in voters):
         yield f'Beside people, the voting models cast one vote together, as the "{PANEL}": their most central answer.'
+    yield from _on_readings(analysis)
     yield from _on_options(analysis, counts)
 
 
@@ -99,6 +108,19 @@ def _on_authors(voters: Sequence[Annotator], counts: Counts) -> Iterator[str]:
         yield (
             f"{counted(dependent, 'vote')} of {counts.votes:,} started from another model's prediction or were edited "
             "by a colleague. They are counted, but they are not independent, so agreement may look better than it is."
+        )
+
+
+def _on_readings(analysis: Analysis) -> Iterator[str]:
+    names: dict[Reading, list[str]] = {}
+    for name, reading in analysis.pipeline.readings(analysis.fit).items():
+        if any(name in task.items for task in analysis.summaries):
+            names.setdefault(reading, []).append(name)
+    for reading, own in names.items():
+        what, effect = _READINGS[reading.name]
+        yield (
+            f"The answers to {', '.join(map(quoted, own))} are read as {what}, since {reading.reason}. {effect} "
+            "The setting read_as changes this."
         )
 
 

@@ -95,9 +95,9 @@ class PageData(Struct, frozen=True, kw_only=True):
 
 
 def page_data(analysis: Analysis, report: Report) -> PageData:
-    people = report.annotators[: _ANNOTATOR_VIEWS // max(1, len(report.controls))]
+    people = report.annotators[: _ANNOTATOR_VIEWS // max(1, len(report.graded))]
     order = {person.name: place for place, person in enumerate(people)}
-    controls = [_control(name, control, order) for name, control in report.controls.items()]
+    controls = [_control(name, control, order) for name, control in report.graded.items()]
     disputed = _disputed(analysis)
     queue = _cases(analysis, disputed, _QUEUE_TASKS, _QUEUE_BYTES)
     wanted = (task for task in _example_tasks(report, controls, order) if task not in queue)
@@ -125,7 +125,7 @@ def _disputed(analysis: Analysis) -> list[int]:
 
 def _example_tasks(report: Report, controls: Sequence[ControlView], order: dict[str, int]) -> Iterator[int]:
     """The most useful first: confused labels, each person's main mistake, then their other examples."""
-    for control in report.controls.values():
+    for control in report.graded.values():
         yield from (
             task for pair in control.confused_pairs[:_CONFUSED_PAIRS] for task in pair.example_tasks[:_EXAMPLES]
         )

@@ -12,6 +12,7 @@ import msgspec
 
 from labelquorum.pipeline.analysis import Analysis
 from labelquorum.pipeline.final import is_single_vote
+from labelquorum.pipeline.steps import items_of
 from labelquorum.pipeline.summary import Merged
 from labelquorum.report.model import ControlReport, Report
 from labelquorum.report.tasks import label_studio_address, task_link
@@ -66,7 +67,7 @@ def _tasks(analysis: Analysis, report: Report) -> Rows:
         for name in names:
             verdict = merged.questions.get(name)
             if verdict is None:
-                row += None, None, None
+                row += _answer(merged, name) if report.controls[name].holds_remarks else None, None, None
             else:
                 answer = sum(r.from_name == name for r in merged.result) if name in regions else _answer(merged, name)
                 row += answer, verdict.score, _rounded(verdict.agreement)
@@ -113,7 +114,7 @@ def _annotators(analysis: Analysis, report: Report) -> Rows:
 
 def _controls(analysis: Analysis, report: Report) -> Rows:
     yield "control", "figure", "value", "low", "high", "n", "reason"
-    for name, control in report.controls.items():
+    for name, control in report.graded.items():
         for figure, statistic in _figures(control):
             yield name, figure, *_cells(statistic), statistic.n, statistic.reason
 
@@ -170,6 +171,15 @@ def _pairs(analysis: Analysis, report: Report) -> Rows:
             )
 
 
+def _remarks(analysis: Analysis, report: Report) -> Rows:
+    yield "task", "control", "annotator", "remark"
+    for name in analysis.pipeline.remarks(analysis.fit):
+        kind = analysis.pipeline.form.questions[name].kind
+        for item in items_of(name, analysis.summaries):
+            for voter, remark in zip(item.voters, kind.sketch(item.summary), strict=True):
+                yield item.task, name, voter, remark.text
+
+
 @lru_cache(maxsize=1024, typed=True)
 def _rounded(value: float | None) -> float | None:
     return None if value is None else round(value, _DECIMALS) + 0  # never -0.0
@@ -206,4 +216,5 @@ TABLES: dict[str, Callable[[Analysis, Report], Rows]] = {
     "labels.csv": _labels,
     "confusions.csv": _confusions,
     "pairs.csv": _pairs,
+    "remarks.csv": _remarks,
 }

@@ -1,6 +1,7 @@
 """A labeling config as a list of controls."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -48,6 +49,10 @@ class Control(Struct, frozen=True, kw_only=True):
     """How a time series spells its times."""
     options: tuple[Option, ...] = ()
     conditions: tuple[Condition, ...] = ()
+    heading: str = ""
+    """The Header right above it."""
+    neighbours: tuple["Control", ...] = ()
+    """Given to a TextArea: the form's other controls, which help to tell an answer from a remark."""
     attributes: Mapping[str, str] = {}
     """The tag's attributes, with names in lower case, since Label Studio ignores their case."""
 
@@ -80,7 +85,7 @@ def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple
     elements = list(_walk(root, (), 0, origin))
     objects = {a["name"]: (element, a) for element, a, _ in elements if "name" in a and "toname" not in a}
     controls = []
-    for element, attributes, conditions in elements:
+    for (before, above, _), (element, attributes, conditions) in pairwise([elements[0], *elements]):
         if "name" not in attributes or "toname" not in attributes:
             continue
         targets = [objects.get(name.strip(), (Element(""), {})) for name in attributes["toname"].split(",")]
@@ -96,6 +101,7 @@ def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple
                 time_format=about.get("timeformat"),
                 options=tuple(_options(element, ())),
                 conditions=conditions,
+                heading=above.get("value", "") if before.tag.lower() == "header" else "",
                 attributes=attributes,
             )
         )

@@ -1,11 +1,13 @@
 """What holds for every kind of answer."""
 
 import random
+from collections import Counter
 
 import msgspec
 import pytest
 
 from labelquorum.answers.protocol import MALFORMED, RegionKind
+from labelquorum.results.rules import submittable
 from labelquorum.stats.describe import describe
 from tests.support.pipeline import analysis_of, as_json, as_results, task_with
 from tests.support.simulated import CASES, DATA
@@ -62,6 +64,79 @@ def test_order_and_annotators_names_change_nothing(case, votes):
     for task, merged in first.items():
         assert contents(merged.result) == contents(second[task].result)
         assert merged.verdict.score == pytest.approx(second[task].verdict.score, abs=2e-4)
+
+
+def labels_in(results):
+    """Each label, choice, typed value and span of text that the results give, with its control."""
+    found = set()
+    for one in as_json(results):
+        value = one.get("value", {})
+        given = value.get(one["type"], value.get("selected", one.get("labels", [])))
+        words = tuple(value.get(key) for key in ("start", "end", "startOffset", "endOffset")) if "text" in value else ()
+        for entry in given if isinstance(given, list) else [given]:
+            paths = [entry[:depth] for depth in range(1, len(entry) + 1)] if isinstance(entry, list) else [entry]
+            found |= {(one.get("from_name"), one.get("item_index"), str(path), words) for path in paths}
+    return found
+
+
+def careful_project(case, seed):
+    """A team that mostly gives the very same vote. Each task has one to five votes, of which under half are others."""
+    rng, tasks, majorities = random.Random(seed), [], {}
+    for number in range(1, 61):
+        task, size = case.task(number, 5, 6, seed), rng.choice([1, 2, 3, 3, 3, 5])
+        votes, dissent = task["annotations"][:size], rng.randrange((size + 1) // 2)
+        majorities[number] = votes[0]["result"], size, dissent
+        for place, vote in enumerate(votes):
+            others = rng.choice([vote["result"], case.vote(number + 100, place, seed), []])
+            vote["result"] = majorities[number][0] if place < size - dissent else others
+        tasks.append(task | {"annotations": votes})
+    return analysis_of(case.config, tasks), majorities
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_what_all_or_most_gave_stands_unless_a_label_is_overruled_and_the_task_queued(case, seed):
+    analysis, majorities = careful_project(case, seed)
+    pipeline = analysis.pipeline
+    for task in analysis.summaries:
+        (vote, _, dissent), merged = majorities[task.id], analysis.merged[task.id]
+        given = as_results(vote)
+        if merged.verdict.differs_from_majority and dissent and analysis.needs_review(task):
+            continue
+        assert labels_in(merged.result) == labels_in(given)
+        for name, image in {(one.from_name, one.item_index) for one in given if one.from_name in pipeline.form.direct}:
+            answers = (pipeline.answer(name, results, image, task.data) for results in (given, merged.result))
+            # A shape may move toward a third vote.
+            assert pipeline.form.questions[name].kind.similarity(*answers) > (0.85 if dissent else 0.999)
+
+
+@pytest.mark.parametrize("votes", [2, 3, 4])
+def test_the_consensus_holds_no_answer_that_nobody_gave_and_each_that_everyone_did(case, votes):
+    tasks = case.tasks(40, votes, seed=votes)
+    analysis = analysis_of(case.config, tasks)
+    if any(reading.name == "measurement" for reading in analysis.pipeline.readings(analysis.fit).values()):
+        for task in tasks:
+            numbers = [annotation["result"][0]["value"]["number"] for annotation in task["annotations"]]
+            assert min(numbers) <= as_json(analysis.merged[task["id"]].result)[0]["value"]["number"] <= max(numbers)
+        return
+    for task in tasks:
+        given = [labels_in(annotation["result"]) for annotation in task["annotations"]]
+        found = labels_in(analysis.merged[task["id"]].result)
+        assert found <= set.union(*given)
+        if not analysis.pipeline.form.regions:
+            assert found >= set.intersection(*given)
+
+
+@pytest.mark.parametrize("votes", [2, 3, 4])
+def test_each_object_that_most_marked_is_kept_once_in_a_form_that_can_be_submitted(case, votes):
+    """The simulated objects lie apart, and each has one id in all votes."""
+    tasks = case.tasks(30, votes, seed=votes)
+    analysis = analysis_of(case.config, tasks)
+    for task, merged in zip(tasks, analysis.merged.values(), strict=True):
+        assert submittable(merged.result, analysis.pipeline.form.controls) == list(merged.result)
+        for name in analysis.pipeline.form.regions:
+            marks = Counter(r["id"] for a in task["annotations"] for r in a["result"] if r.get("from_name") == name)
+            most = sum(2 * count > votes for count in marks.values())
+            assert most <= sum(one.from_name == name for one in merged.result) <= len(marks)
 
 
 def test_empty_votes_mean_nothing_here_or_no_vote(case):

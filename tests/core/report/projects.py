@@ -13,6 +13,7 @@ from labelquorum.report.tables import TABLES, write_csv
 from tests.support.pipeline import analysis_of
 
 LABELS = ("Cat", "Dog", "Bird")
+REMARK = '<TextArea name="comment" toName="text"/>'
 
 
 def config(labels=LABELS, name="pet", more=""):
@@ -24,6 +25,14 @@ def config(labels=LABELS, name="pet", more=""):
 def vote(author, label, name="pet", region=None, **more):
     result = {"id": region, "from_name": name, "to_name": "text", "type": "choices", "value": {"choices": [label]}}
     return {"completed_by": author, "result": [result], **more}
+
+
+def with_remarks(tasks, text):
+    """The first annotator of each task also leaves a remark, for REMARK."""
+    for one in tasks:
+        remark = {"from_name": "comment", "to_name": "text", "type": "textarea", "value": {"text": [text]}}
+        one["annotations"][0]["result"].append(remark)
+    return tasks
 
 
 def review(author, label, **more):

@@ -51,11 +51,8 @@ def test_two_who_clash_on_one_object_of_three_need_review(name):
     assert queue(CASES[name], tasks) == [full["id"]]
 
 
-def test_numbers_that_nearly_agree_need_no_review():
-    tasks = agreeing(CASES["number"])
-    first, second = tasks[0]["annotations"]
-    second["result"] = [first["result"][0] | {"value": {"number": first["result"][0]["value"]["number"] + 2}}]
-    assert queue(CASES["number"], tasks) == []
+def test_measurements_that_nearly_agree_need_no_review():
+    assert queue(CASES["number"], CASES["number"].tasks(10, votes=2)) == []
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from labelquorum.report.tables import TABLES
-from tests.core.report.projects import config, connected, review, table, task, team, vote, voted
+from tests.core.report.projects import REMARK, config, connected, review, table, task, team, vote, voted, with_remarks
 from tests.support.pipeline import analysis_of
 from tests.support.simulated import CASES
 
@@ -30,8 +30,8 @@ def test_the_consensus_is_spelt_out(case, column, pattern):
 
 @pytest.mark.parametrize("name", TABLES)
 def test_every_row_fills_its_columns(name):
-    tasks = [*team(20), task(98, review("lee", "Cat")), task(99)]
-    rows = table(analysis_of(config(), tasks, gold_annotator="ann"), name)
+    tasks = [*with_remarks(team(20), "Odd"), task(98, review("lee", "Cat")), task(99)]
+    rows = table(analysis_of(config(more=REMARK), tasks, gold_annotator="dee"), name)
     assert rows
     assert all("extra" not in row and None not in row.values() for row in rows)
 
@@ -48,7 +48,7 @@ def test_no_cell_is_a_formula(formula):
     tasks = [
         task(n, *(vote(who, formula, formula) for who in (formula, "ann")), vote("bob", "Dog", formula)) for n in (1, 2)
     ]
-    analysis = analysis_of(config((formula, "Dog"), formula), tasks)
+    analysis = analysis_of(config((formula, "Dog"), formula, REMARK), with_remarks(tasks, formula))
     for name in TABLES:
         cells = [cell for row in table(analysis, name) for cell in (*row, *row.values())]
         assert f"'{formula}" in cells

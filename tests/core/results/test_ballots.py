@@ -4,7 +4,7 @@ from itertools import permutations
 import msgspec
 import pytest
 
-from labelquorum.results.ballots import SKIPPED, SUPERSEDED, Electorate
+from labelquorum.results.ballots import COPIED, REJECTED, SKIPPED, SUPERSEDED, Electorate
 from labelquorum.results.model import Task
 from labelquorum.settings import Settings
 
@@ -97,3 +97,34 @@ def test_named_models_vote_or_are_scored_but_never_our_own():
     predictions = [{"id": i, "model_version": v} for i, v in enumerate(["a", "b", "c", "consensus"])]
     casts, _ = cast([], predictions, voting_models=("a", "consensus"), scored_models=("b",))
     assert roles(casts) == {"model a": "vote", "model b": "model"}
+
+
+def test_a_duplicate_is_a_vote_only_if_it_descends_from_the_persons_own_work():
+    casts, left_out = cast(
+        [
+            {"id": 1, "completed_by": 1, "result": choice("x")},
+            {"id": 2, "completed_by": 1, "parent_annotation": 1, "result": choice("revised")},
+            {"id": 3, "completed_by": 2, "result": choice("own")},
+            {"id": 4, "completed_by": 2, "parent_annotation": 1, "result": choice("x")},
+            {"id": 5, "completed_by": 2, "parent_annotation": 4, "result": choice("changed")},
+        ]
+    )
+    assert [(ballot.role, ballot.annotation) for ballot, _ in casts] == [("copy", 5), ("vote", 2), ("vote", 3)]
+    assert sorted(left_out) == sorted([SUPERSEDED, COPIED, COPIED])
+
+
+@pytest.mark.parametrize(
+    ("fields", "votes"),
+    [
+        ({"last_action": "rejected"}, False),
+        ({"last_action": "updated", "reviews": [{"accepted": False}]}, True),
+        (
+            {"reviews": [{"accepted": False, "created_at": "2026-02"}, {"accepted": True, "created_at": "2026-01"}]},
+            False,
+        ),
+        ({"reviews": [{"accepted": False}, {"accepted": True}]}, True),
+    ],
+)
+def test_an_annotation_does_not_vote_while_it_stands_rejected(fields, votes):
+    casts, left_out = cast([{"completed_by": 1, "result": choice("x"), **fields}])
+    assert (len(casts), left_out) == ((1, []) if votes else (0, [REJECTED]))

@@ -1,1 +1,1 @@
-"""Free text, merged word by word."""
+"""Typed text: transcripts, free wording and remarks."""

@@ -1,23 +1,30 @@
-"""TextArea: the votes are aligned word by word, and each word goes by weighted vote, as in ROVER (Fiscus, 1997)."""
+"""TextArea. Transcripts are merged word by word, as in ROVER (Fiscus, 1997).
+
+Of free wording the most central text is taken, and remarks are all kept.
+"""
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations
+from types import MappingProxyType
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.chance import chance_distance
-from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Scene, Sketch
+from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Reading, Scene, Sketch
+from labelquorum.answers.text.central import by_centrality
+from labelquorum.answers.text.reading import Spread, reading_of
 from labelquorum.answers.text.vote import vote
-from labelquorum.answers.text.words import Entries, align, distance, in_order_of, split
+from labelquorum.answers.text.words import Entries, align, distance, in_order_of, letter_distance, split
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_TEXT_WORDS
 from labelquorum.results.model import Result
 from labelquorum.stats.evidence import Evidence, Pairs
 
 NO_CLASSES = "Free text has no fixed set of classes."
+REMARKS = "Remarks are not answers, so they are not compared."
 
 # The word error rate that is assumed before any two votes have been compared.
 _PRIOR_ERROR = 0.1
@@ -31,18 +38,29 @@ _ERROR_RANGE = (0.01, 0.45)
 _CHANCE_PAIRS = 4_000
 
 
-class Aligned(Struct, frozen=True, array_like=True, gc=False):
+class Compared(Struct, frozen=True, array_like=True, gc=False):
     answers: list[Entries]
-    """With their entries in a common order."""
-    places: list[list[int]]
-    """For each word of each answer, its column."""
+    centre: int
+    """The answer that the others are aligned to."""
     distances: list[float]
     """For each pair of answers, in the order of `itertools.combinations`."""
     errors: list[float]
     """Each answer's share of wrong words, as far as the distances reveal it."""
+    letters: float
+    """The mean distance of the pairs in letters."""
+
+    @property
+    def distance(self) -> float:
+        """The mean of `distances`."""
+        return math.fsum(self.distances) / max(len(self.distances), 1)
+
+    @property
+    def agreement(self) -> float | None:
+        return 1 - self.distance if self.distances else None
 
 
 class Typists(Struct, frozen=True):
+    reading: Reading
     mean_error: float
     errors: dict[str, float]
     """Each annotator's word error rate on a task of average difficulty."""
@@ -53,30 +71,34 @@ class _Value(Struct):
 
 
 _decode = msgspec.json.Decoder(_Value).decode
-TextItem = Item[Entries, Aligned]
+TextItem = Item[Entries, Compared]
 
 
-class TextKind(Kind[Entries, Aligned, Typists]):
+class TextKind(Kind[Entries, Compared, Typists]):
     name = "text"
     answer_type = Entries
-    summary_type = Aligned
+    summary_type = Compared
     model_type = Typists
 
-    @property
-    def method(self) -> str:
-        return "weighted word vote"
+    methods = MappingProxyType(
+        {"transcript": "weighted word vote", "free-text": "most central text", "remark": "remarks are kept whole"}
+    )
+
+    def reading(self, model: Typists) -> Reading:
+        return model.reading
 
     def read(self, results: Sequence[Result], scene: Scene) -> Entries | None:
         entries = tuple([entry for found in sorted(scene.each(results, _entries)) for entry in found])
         return entries if "".join(entries).strip() else None
 
-    def compare(self, answers: Sequence[Entries], scene: Scene) -> Aligned:
+    def compare(self, answers: Sequence[Entries], scene: Scene) -> Compared:
         texts = [split(answer) for answer in answers]
         distances = [distance(*pair) for pair in combinations(texts, 2)]
         errors = _errors(distances, len(texts))
         centre = min(range(len(texts)), key=lambda v: (round(errors[v], 9), -len(texts[v].keys), answers[v]))
-        texts = [in_order_of(text, texts[centre]) for text in texts]
-        return Aligned([text.entries for text in texts], align(texts, texts[centre]), distances, errors)
+        ordered = combinations([in_order_of(text, texts[centre]) for text in texts], 2)
+        letters = math.fsum([letter_distance(*pair) for pair, apart in zip(ordered, distances, strict=True) if apart])
+        return Compared(list(answers), centre, distances, errors, letters / max(len(distances), 1))
 
     def fit(self, items: Sequence[TextItem]) -> Typists:
         """An annotator's errors are set against their colleagues' on the same tasks, since some tasks are hard."""
@@ -91,17 +113,22 @@ class TextKind(Kind[Entries, Aligned, Typists]):
                     expected[name] = expected.get(name, 0.0) + means[-1]
         mean = math.fsum(means) / len(means)
         prior = _PRIOR_TASKS * mean
-        return Typists(mean, {name: mean * (made[name] + prior) / (expected[name] + prior) for name in made})
+        errors = {name: mean * (made[name] + prior) / (expected[name] + prior) for name in made}
+        spreads = [Spread(len(i.voters), i.blank, i.summary.distance, i.summary.letters) for i in items]
+        return Typists(self.reading_set or reading_of(self.control, spreads), mean, errors)
 
     def merge(self, items: Sequence[TextItem], model: Typists) -> list[Consensus]:
-        # Set so that a lone average vote scores 1 - mean_error.
-        doubt = _weight(model.mean_error) * math.exp(-_weight(model.mean_error) / 2)
-        return [_merge(item, model, doubt) for item in items]
+        if model.reading.name == "remark":
+            most = self.control.attributes.get("maxsubmissions", "")
+            return [_remarks(item.summary, int(most[:9]) if most.isdecimal() else 0) for item in items]
+        return [(_transcript if model.reading.name == "transcript" else _most_central)(item, model) for item in items]
 
     def similarity(self, first: Entries, second: Entries) -> float:
         return 1 - distance(split(first), split(second))
 
     def evidence(self, items: Sequence[TextItem], model: Typists) -> Evidence:
+        if model.reading.name == "remark":
+            return Evidence(annotators=(), no_classes_reason=REMARKS)
         names = tuple(sorted({name for item in items for name in item.voters}))
         index = {name: number for number, name in enumerate(names)}
         rows = [
@@ -118,7 +145,7 @@ class TextKind(Kind[Entries, Aligned, Typists]):
             chance_distance=_chance_distance([item.summary.answers for item in items if len(item.voters) > 1]),
         )
 
-    def sketch(self, summary: Aligned) -> list[Sketch]:
+    def sketch(self, summary: Compared) -> list[Sketch]:
         return [Sketch(" | ".join(answer)) for answer in summary.answers]
 
 
@@ -147,24 +174,42 @@ def _weight(error: float) -> float:
     return math.log((1 - error) / error)
 
 
-def _merge(item: TextItem, model: Typists, doubt: float) -> Consensus:
-    summary = item.summary
+def _weights(item: TextItem, model: Typists) -> list[float]:
     errors = [model.errors.get(name, model.mean_error) for name in item.voters]
     if len(errors) > 1:
-        errors = [usual + _TASK_SHARE * (here - usual) for usual, here in zip(errors, summary.errors, strict=True)]
+        errors = [usual + _TASK_SHARE * (here - usual) for usual, here in zip(errors, item.summary.errors, strict=True)]
+    return [_weight(error) for error in errors]
+
+
+def _transcript(item: TextItem, model: Typists) -> Consensus:
+    summary = item.summary
+    given = [split(answer) for answer in summary.answers]
+    texts = [in_order_of(text, given[summary.centre]) for text in given]
+    # Set so that a lone average vote scores 1 - mean_error.
+    doubt = _weight(model.mean_error) * math.exp(-_weight(model.mean_error) / 2)
+    found = vote(texts, align(texts, texts[summary.centre]), _weights(item, model), doubt)
+    part = Part({"text": found.entries}, tuple([voter for voter, text in enumerate(texts) if text.keys == found.keys]))
+    return Consensus((part,), found.score, summary.agreement, found.tie, found.differs_from_majority)
+
+
+def _most_central(item: TextItem, model: Typists) -> Consensus:
+    summary = item.summary
     texts = [split(answer) for answer in summary.answers]
-    weights = [_weight(error) for error in errors]
-    found = vote(texts, summary.places, weights, doubt)
-    entries, keys = found.entries, found.keys
-    if not keys:
-        # No word won its column. Everyone wrote something, so the most trusted answer stands.
-        _, entries = min(zip([round(error, 9) for error in errors], summary.answers, strict=True))
-        keys = split(entries).keys
-    supporters = tuple([voter for voter, text in enumerate(texts) if text.keys == keys])
-    agreement = 1 - math.fsum(summary.distances) / len(summary.distances) if summary.distances else None
-    return Consensus(
-        (Part({"text": entries}, supporters),), found.score, agreement, found.tie, found.differs_from_majority
-    )
+    chosen = texts[by_centrality(texts, summary.distances, _weights(item, model))[0]]
+    apart = [distance(chosen, text) for text in texts]
+    supporters = tuple([voter for voter, own in enumerate(apart) if not own])
+    # The true wording is taken to be like the votes, and one more vote would lie as far off as votes usually do.
+    score = 1 - (math.fsum(apart) + 2 * model.mean_error) / (len(texts) + 1)
+    tie = len(texts) == 2 * len(supporters)
+    return Consensus((Part({"text": chosen.entries}, supporters),), score, summary.agreement, tie)
+
+
+def _remarks(summary: Compared, most: int) -> Consensus:
+    """Each distinct remark as an entry. If the form takes only so many, the most central come first."""
+    texts = [split(answer) for answer in summary.answers]
+    order = by_centrality(texts, summary.distances, [1.0] * len(texts))
+    entries = list(dict.fromkeys(chain.from_iterable(summary.answers[voter] for voter in order)))
+    return Consensus((Part({"text": entries[: most or None]}, tuple(range(len(texts)))),), 1, None, remarks=True)
 
 
 def _chance_distance(units: Sequence[Sequence[Entries]]) -> float | None:

@@ -28,6 +28,8 @@ _ANY_MARKS = re.compile(r"([^\s\ud800]+)")
 
 # More entries than this are the lines of a document, which come in order. Matching them would cost their square.
 _MAX_REORDERED = 200
+# RapidFuzz first tries a narrow band that holds this distance, which saves time on long texts.
+_USUAL_DISTANCE = 0.1
 
 
 class Text(Struct, frozen=True, gc=False):
@@ -67,6 +69,11 @@ def distance(first: Text, second: Text) -> float:
         first, second = sorted((first, second), key=lambda text: text.entries)
         second = in_order_of(second, first)
     return Levenshtein.normalized_distance(first.keys, second.keys)
+
+
+def letter_distance(first: Text, second: Text) -> float:
+    """As `distance`, by the letters of the words. The entries are taken in the order given."""
+    return Levenshtein.normalized_distance("".join(first.keys), "".join(second.keys), score_hint=_USUAL_DISTANCE)
 
 
 def align(texts: Sequence[Text], centre: Text) -> list[list[int]]:

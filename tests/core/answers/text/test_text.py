@@ -94,3 +94,8 @@ def test_evidence_has_pairs_and_a_chance_distance_and_says_why_it_has_no_classes
     assert (evidence.pairs.similarity.tolist(), evidence.chance_distance) == ([0.5, 1], 0.5)
     assert evidence.classes is None
     assert "no fixed set of classes" in evidence.no_classes_reason
+
+
+def test_two_spellings_of_one_phrase_are_not_strung_together():
+    votes = "we really can not go home today", "we really cannot go home today"
+    assert text_of(merge(*votes))[0] in votes
