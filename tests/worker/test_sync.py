@@ -19,6 +19,7 @@ from labelquorum_worker.sync import Request, sync
 from tests.support.convergence import answers, differences, ours, prefill, users_work
 from tests.support.label_studio import choice
 from tests.support.proxy import Fault
+from tests.support.simulated import CASES, result
 
 pytestmark = pytest.mark.live
 
@@ -55,6 +56,25 @@ def test_the_tab_lists_doubtful_tasks_lowest_first_beside_the_default_tab(studio
     listed = [t["predictions_score"] for t in studio.api.get("/api/tasks/", params={"view": tab["id"]}).json()["tasks"]]
     assert len(listed) >= 2
     assert listed == sorted(p["score"] for p in studio.predictions(project) if p["score"] < 0.99)
+
+
+def test_the_tab_lists_a_task_in_doubt_whatever_its_score(studio, env):
+    project = studio.create_project(CASES["number"].config)
+    years = [(1987, 1987, 1987), (1950, 1987, 2011)]
+    votes = [{f"ann{n}": [result("number", {"number": year})] for n, year in enumerate(row)} for row in years]
+    _, split = studio.add_tasks(project, [({"text": "When?"}, row) for row in votes])
+    sync_once(env, project, settings=Settings(review_below=0.01))
+    _, tab = studio.api.get("/api/dm/views/", params={"project": project}).json()
+    assert [task["id"] for task in studio.api.get("/api/tasks/", params={"view": tab["id"]}).json()["tasks"]] == [split]
+
+
+def test_a_duplicate_of_a_colleagues_annotation_fills_a_place_and_does_not_vote(studio, env, new_project):
+    project, (task,) = new_project("Cat Dog")
+    original = studio.tasks(project)[task]["annotations"][0]
+    studio.annotate(task, "ann3", original["result"], parent_annotation=original["id"])
+    assert sync_once(env, project).writes == Writes(created=1)
+    analysis = analysis_of(env, project)
+    assert (analysis.summaries[0].votes, analysis.merged[task].verdict.tie) == (2, True)
 
 
 @pytest.mark.parametrize("sample", [samples.MASKS, samples.POLYGONS, samples.SPANS], ids=lambda s: s.title)

@@ -31,7 +31,7 @@ def test_the_consensus_is_spelt_out(case, column, pattern):
 @pytest.mark.parametrize("name", TABLES)
 def test_every_row_fills_its_columns(name):
     tasks = [*with_remarks(team(20), "Odd"), task(98, review("lee", "Cat")), task(99)]
-    rows = table(analysis_of(config(more=REMARK), tasks, gold_annotator="dee"), name)
+    rows = table(analysis_of(config(more=REMARK), tasks, gold_annotator="bob"), name)
     assert rows
     assert all("extra" not in row and None not in row.values() for row in rows)
 
