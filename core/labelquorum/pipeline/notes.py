@@ -18,7 +18,8 @@ _OURS = re.compile(rf"(Agreement \d+%\. )?(A tie\. )?\d+ of \d+ votes(: .*)?|{RE
 def note_on(part: Part, votes: int, verdict: Verdict) -> Note:
     agreement = verdict.agreement if part.agreement is None else part.agreement
     lead = "" if agreement is None else f"Agreement {round(100 * agreement)}%. "
-    return Note((f"{lead}{'A tie. ' if verdict.tie else ''}{len(part.supporters)} of {votes} votes",))
+    tie = "A tie. " if verdict.tie and len(part.supporters) < votes else ""
+    return Note((f"{lead}{tie}{len(part.supporters)} of {votes} votes",))
 
 
 def without_our_notes(results: Iterable[Result]) -> tuple[Result, ...]:
