@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from labelquorum.answers.protocol import RegionKind, Scene
 from labelquorum.answers.registry import AnyKind, kind_of
+from labelquorum.answers.sets import SetKind
 from labelquorum.errors import InputError
 from labelquorum.pipeline.relations import RELATIONS, relations_control
 from labelquorum.results.config import Control
@@ -53,9 +54,11 @@ class Form:
                 self.not_merged.append(control)
             elif control not in labellers:
                 self._add(control, labellers, settings)
-        self._labellers = {c.name for question in self.direct.values() for c in question.labellers}
-        self.not_merged += [control for control in labellers if control.name not in self._labellers]
         self.regions = {name: q.kind for name, q in self.direct.items() if isinstance(q.kind, RegionKind)}
+        self._labellers: dict[str, int] = {}
+        """Each one's place in the form."""
+        for control in labellers:
+            self._add_labeller(control, settings)
         self.questions = self.direct | self.per_region
         self.conditional = {name for name, question in self.questions.items() if is_conditional(question.control)}
         """The questions that other answers can hide."""
@@ -66,6 +69,8 @@ class Form:
             # Only pairs that somebody linked are seen, which would mislead a model of the annotators.
             self.relations = Question(control, kind(control, replace(settings, label_method="majority")))
             self.questions[control.name] = self.relations
+        self.implied = {*self._labellers, *([self.relations.control.name] if self.relations else ())}
+        """The questions that the form allows but does not put, which the report lists only if they were answered."""
         self._check_costs(settings)
         self._check_readings(settings)
 
@@ -82,6 +87,16 @@ class Form:
             group = self.per_region if control.flag("perregion") else self.direct
             others = tuple(c for c in self.controls.values() if c is not control) if control.tag == "textarea" else ()
             group[control.name] = Question(control, kind(replace(control, neighbours=others), settings))
+
+    def _add_labeller(self, control: Control, settings: Settings) -> None:
+        """On a region that has a label already, its labels are an answer of their own, such as a car's colour."""
+        tools = [self.direct[name] for name in self.regions if self.controls[name].to_name == control.to_name]
+        if not tools:
+            self.not_merged.append(control)
+            return
+        self._labellers[control.name] = len(self._labellers)
+        if any(tool.labellers[:1] != (control,) for tool in tools):
+            self.per_region[control.name] = Question(control, SetKind(control, settings))
 
     def _check_readings(self, settings: Settings) -> None:
         for name, reading in settings.read_as.items():
@@ -109,10 +124,10 @@ class Form:
                 scene.has_images = True
             if name in routed:
                 routed[name].append(result)
-            elif name in self.questions:
-                routed[name] = [result]
             elif name in self._labellers:
                 naming.append(result)
+            elif name in self.questions:
+                routed[name] = [result]
             elif result.type == RELATIONS and self.relations:
                 routed.setdefault(self.relations.control.name, []).append(result)
             else:
@@ -122,13 +137,18 @@ class Form:
         return routed
 
     def _name_regions(self, routed: dict[str, list[Result]], naming: list[Result], scene: Scene) -> None:
+        """A region with no label of its own takes those of the first Labels control that gave it any."""
+        tools = {r.id: name for name in self.regions for r in routed.get(name, ())}
+        naming.sort(key=lambda result: self._labellers[result.from_name])
         labels: dict[str | int | None, tuple[str, ...]] = {}
-        for region, names in scene.each(naming, lambda r: (r.id, msgspec.json.decode(r.value, type=_Labelled).labels)):
-            labels[region] = labels.get(region, ()) + names
-        drawn: set[str | int | None] = set()
-        for name, results in routed.items():
-            if name in self.regions:
-                results[:] = [replace(r, labels=labels[r.id]) if r.id in labels else r for r in results]
-                drawn.update(result.id for result in results)
-        for region in labels.keys() - drawn:
-            scene.note("The labels belong to no region that is merged", f"region {region}")
+        for result, names in scene.each(naming, lambda r: (r, msgspec.json.decode(r.value, type=_Labelled).labels)):
+            if result.id not in tools:
+                scene.note("The labels belong to no region that is merged", f"region {result.id}")
+            elif self.direct[tools[result.id]].labellers and not labels.get(result.id):
+                labels[result.id] = names
+            elif result.from_name in self.per_region:
+                routed.setdefault(result.from_name, []).append(result)
+            else:
+                labels[result.id] += names
+        for name in self.regions.keys() & routed.keys():
+            routed[name] = [replace(r, labels=labels[r.id]) if r.id in labels else r for r in routed[name]]

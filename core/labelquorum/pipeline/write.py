@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from labelquorum.answers.protocol import Anchor, Consensus, Part
 from labelquorum.pipeline.form import Form, Question
 from labelquorum.pipeline.notes import note_on
-from labelquorum.pipeline.relations import as_relation
+from labelquorum.pipeline.relations import as_relations
 from labelquorum.pipeline.summary import AnyItem, Link, Merged, TaskSummary, Verdict
 from labelquorum.results.model import NOTHING, REGION_PREFIX, Result
 from labelquorum.results.rules import FilledForm, submittable
@@ -156,8 +156,8 @@ def _write_anchored(
                 if len(item.anchors) == 1:
                     value = _encode({**shape.value, **part.value})
                     results.append(replace(region, from_name=name, type=control.tag, value=value))
-                elif relation := as_relation(part.value, str(region.id), str(other.id)):
-                    results.append(relation)
+                else:
+                    results += as_relations(part.value, str(region.id), str(other.id))
             if verdict := _verdict(consensus):
                 judged.append((name, item, verdict))
     return judged

@@ -112,7 +112,7 @@ def _panels(analysis: Analysis, task: TaskSummary, merged: Merged) -> Iterator[P
 
 def _about(item: AnyItem) -> str:
     if item.anchors:
-        return " to ".join(f"object {anchor.index + 1}" for anchor in item.anchors)
+        return " and ".join(f"object {anchor.index + 1}" for anchor in item.anchors)
     return "" if item.image is None else f"image {item.image + 1}"
 
 

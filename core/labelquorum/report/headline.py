@@ -35,11 +35,11 @@ def quick_headlines(pipeline: Pipeline, summaries: Sequence[TaskSummary], fit: F
 def answered(
     pipeline: Pipeline, summaries: Sequence[TaskSummary], fit: Fit
 ) -> Iterator[tuple[str, list[AnyItem], Evidence]]:
-    """Each control with its votes. Relations are no control of the config, so they appear only if any were drawn."""
+    """Each control with its votes. Relations and second labels appear only if anyone gave some."""
     for name, question in pipeline.form.questions.items():
         if items := items_of(name, summaries):
             yield name, items, question.kind.evidence(items, fit[name])
-        elif question is not pipeline.form.relations:
+        elif name not in pipeline.form.implied:
             yield name, items, Evidence(annotators=(), no_classes_reason="Nobody has answered this control.")
 
 

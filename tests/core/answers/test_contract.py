@@ -75,7 +75,10 @@ def labels_in(results):
         words = tuple(value.get(key) for key in ("start", "end", "startOffset", "endOffset")) if "text" in value else ()
         for entry in given if isinstance(given, list) else [given]:
             paths = [entry[:depth] for depth in range(1, len(entry) + 1)] if isinstance(entry, list) else [entry]
-            found |= {(one.get("from_name"), one.get("item_index"), str(path).removesuffix(".0"), words) for path in paths}
+            found |= {
+                (one.get("from_name"), one.get("item_index"), tuple(path) if isinstance(path, list) else path, words)
+                for path in paths
+            }
     return found
 
 

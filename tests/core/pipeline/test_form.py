@@ -1,5 +1,7 @@
 """How several controls of one form work together."""
 
+import random
+
 import pytest
 
 from labelquorum.errors import InputError
@@ -62,6 +64,30 @@ def test_a_relation_drawn_backwards_is_the_same_relation():
     *regions, link = as_json(analysis_of(CASES["relations"].config, [task]).merged[1].result)
     labels = {region["id"]: region["value"]["labels"] for region in regions}
     assert (labels[link["from_id"]], labels[link["to_id"]], link["direction"]) == (["Cat"], ["Dog"], "right")
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_link_that_most_drew_stands_once_as_somebody_drew_it(seed):
+    rng = random.Random(seed)
+    spans = [
+        result("labels", {"start": n, "end": n + 4, "labels": [name]}, name) for n, name in ((0, "Cat"), (21, "Dog"))
+    ]
+
+    def link():
+        start, end = rng.sample(["Cat", "Dog"], 2)
+        return {
+            "type": "relation",
+            "from_id": start,
+            "to_id": end,
+            "direction": "right",
+            "labels": rng.sample("xyz", 1),
+        }
+
+    links = [link() for _ in range(rng.randint(2, 5))]
+    task = task_with(*([*spans, one] for one in links), spans, data=DATA)
+    cat, _, found = as_json(analysis_of(CASES["relations"].config, [task]).merged[1].result)
+    start = "Cat" if found["from_id"] == cat["id"] else "Dog"
+    assert (start, found["labels"]) in [(one["from_id"], one["labels"]) for one in links]
 
 
 def test_the_note_counts_the_votes_and_names_nobody():

@@ -140,3 +140,21 @@ def test_two_controls_share_a_region_only_where_the_votes_do():
     for one in merged(form, vote, vote, vote)[0]:
         regions.setdefault(one["id"], []).append(one["from_name"])
     assert sorted(regions.values()) == [["c"], ["c", "d", "q"], ["d"]]
+
+
+@pytest.mark.parametrize("split", [False, True])
+def test_a_second_label_on_a_box_is_voted_on_apart_from_the_first(split):
+    colours = '<Labels name="colour" toName="o"><Label value="red"/><Label value="tan"/><Label value="grey"/></Labels>'
+    tool = f'<Rectangle name="c" toName="o"/><Labels name="pet" toName="o">{LABELS}</Labels>' if split else BOXES
+
+    def vote(pet, colour):
+        shape = box(0, 50, 50, 8)
+        named = [
+            result("labels", shape | {"labels": [x]}, name=n, **SIZE) for n, x in (("colour", colour), ("pet", pet))
+        ]
+        return [result("rectangle", shape, **SIZE), *named] if split else [rectangle("r", 50, pet), named[0]]
+
+    votes = vote("Cat", "red"), vote("Cat", "tan"), vote("Cat", "grey"), vote("Dog", "red"), vote("Dog", "red")
+    results, left_out = merged(tool + colours, *votes, on="image")
+    labels = [label for one in results for label in one["value"].get(one["type"], ())]
+    assert (labels, len({one["id"] for one in results}), left_out) == (["Cat", "red"], 1, [])
