@@ -49,6 +49,10 @@ class _Choices(Struct):
     choices: tuple[str | Path, ...] | str
 
 
+class _Labels(Struct):
+    labels: tuple[str, ...]
+
+
 class _Taxonomy(Struct):
     taxonomy: tuple[Path, ...]
 
@@ -201,6 +205,8 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
             return tuple(
                 sorted(set(map(self._options.path, msgspec.json.decode(result.value, type=_Taxonomy).taxonomy)))
             )
+        if self.control.tag == "labels":
+            return tuple(sorted(set(map(self._options.path, msgspec.json.decode(result.value, type=_Labels).labels))))
         chosen = msgspec.json.decode(result.value, type=_Choices).choices
         return tuple(sorted(set(map(self._options.path, (chosen,) if isinstance(chosen, str) else chosen))))
 

@@ -1,23 +1,29 @@
 """Who needs coaching, and on what."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from statistics import NormalDist
 
 import numpy as np
 from msgspec.structs import replace
 
+from labelquorum.pipeline.panel import PANEL
 from labelquorum.report.model import Annotator, ControlReport
 from labelquorum.report.wording import percent, quoted
 from labelquorum.results.ballots import MODEL, UNNAMED
-from labelquorum.stats.figures import AnnotatorFigures, Mistake
+from labelquorum.stats.figures import AnnotatorFigures, Mistake, Statistic
 from labelquorum.stats.flags import surprising
 from labelquorum.stats.grouping import median
+from labelquorum.stats.intervals import Z
 
 # Gaps that are worth a conversation: in reliability, and in how often one label is given for another.
 _BEHIND = 0.05
 _HABIT = 0.2
 # With fewer tasks, one bad afternoon looks like a habit.
 _ENOUGH_TASKS = 10
+# The chance that anyone in an equally good team is said to be behind.
+_FALSE_ALARMS = 0.05
 
 
 def coached(people: Sequence[Annotator], controls: Mapping[str, ControlReport]) -> tuple[Annotator, ...]:
@@ -32,7 +38,7 @@ def coached(people: Sequence[Annotator], controls: Mapping[str, ControlReport]) 
         harm, words = advice.get(person.name, (0.0, ""))
         words = " ".join([*(f"{flag.name.capitalize()}." for flag in person.flags), words]).strip()
         # A model cannot be coached, and an unnamed author is not one person.
-        if words and not person.name.startswith((MODEL, UNNAMED)):
+        if words and not person.name.startswith((MODEL, PANEL, UNNAMED)):
             ranked.append(((0, -harm, -person.votes), replace(person, coaching=words)))
         else:
             ranked.append(((1, 0.0, -person.votes), person))
@@ -44,9 +50,10 @@ def _advice(control: ControlReport) -> Iterator[tuple[str, float, str]]:
     rated = {a.name: a.reliability.value for a in control.annotators if a.reliability.value is not None}
     busy = [rated[a.name] for a in control.annotators if a.name in rated and a.tasks >= _ENOUGH_TASKS]
     typical = median(np.array(busy)) if busy else 0.0
+    luck = _luck([a.reliability for a in control.annotators if a.name in rated and a.tasks >= _ENOUGH_TASKS])
     for own, habit in zip(control.annotators, _habits(control), strict=True):
         gap = max(0.0, typical - rated.get(own.name, typical))
-        behind = gap >= _BEHIND and own.tasks >= _ENOUGH_TASKS and (own.reliability.high or 0) < typical
+        behind = gap >= _BEHIND and own.tasks >= _ENOUGH_TASKS and gap * math.sqrt(own.reliability.n) > luck
         if own.flags:
             yield own.name, gap * own.tasks, f"{own.flags[0].name.capitalize()}. {own.flags[0].evidence}"
         elif behind:
@@ -54,6 +61,14 @@ def _advice(control: ControlReport) -> Iterator[tuple[str, float, str]]:
             yield own.name, gap * own.tasks, f"{standing} {habit or _main_mistake(own, control)}".strip()
         elif habit and own.name in rated:
             yield own.name, gap * own.tasks, habit
+
+
+def _luck(reliabilities: Sequence[Statistic]) -> float:
+    """How far the unluckiest of so many equal colleagues may trail, times the root of their number of tasks."""
+    if not reliabilities:
+        return math.inf
+    spread = median(np.array([((r.high or 0) - (r.low or 0)) / (2 * Z) * math.sqrt(r.n) for r in reliabilities]))
+    return spread * max(Z, NormalDist().inv_cdf(1 - _FALSE_ALARMS / len(reliabilities)))
 
 
 def _habits(control: ControlReport) -> list[str]:

@@ -10,7 +10,7 @@ from labelquorum.stats.figures import Accuracy, AnnotatorFigures, Mistake, Stati
 from labelquorum.stats.flags import Flags, near_random, one_answer
 from labelquorum.stats.grouping import examples, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata
-from labelquorum.stats.kappa import Weights, cohen_kappa, greatest_kappa
+from labelquorum.stats.kappa import Weights, cohen_kappa, greatest_kappa, kappa_within
 from labelquorum.stats.labels import EXAMPLES
 from labelquorum.stats.measures import measures
 from labelquorum.stats.reliability import ALONE, bias, correlation, unrankable, weighted_similarity
@@ -105,11 +105,16 @@ def _flags(survey: Survey, agreement: Estimates, judged: tuple[Verdicts, Strata]
         verdicts, strata = judged
         if classes.group is None:
             constant = one_answer(verdicts, strata, classes.names)
-        weights: Weights = "none" if classes.level == "nominal" else "quadratic"
-        skill = cohen_kappa(strata, verdicts.said, verdicts.truth, weights, verdicts.weight)
-        most = greatest_kappa(strata, verdicts.said, verdicts.truth, verdicts.weight)
+        if classes.chance is None:
+            weights: Weights = "none" if classes.level == "nominal" else "quadratic"
+            skill = cohen_kappa(strata, verdicts.said, verdicts.truth, weights, verdicts.weight)
+            most = greatest_kappa(strata, verdicts.said, verdicts.truth, verdicts.weight)
+        else:
+            differ = verdicts.said != verdicts.truth
+            skill = kappa_within(strata, differ, classes.chance[verdicts.unit], verdicts.weight)
         if evidence.pairs is None:
-            chance = float(((np.bincount(classes.code) / len(classes.code)) ** 2).sum())
+            shares = np.bincount(classes.code) / len(classes.code)
+            chance = float(shares @ shares if classes.chance is None else classes.chance.mean())
     elif evidence.numbers is not None:
         skill = correlation(evidence.numbers, len(evidence.annotators))
     elif chance is not None and chance < 1 - ROUNDING:

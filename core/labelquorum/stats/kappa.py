@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from labelquorum.stats.alpha import ONE_CLASS, pair_mean
-from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.figures import Statistic
 from labelquorum.stats.grouping import cross, divide, run_starts, sums
 from labelquorum.stats.intervals import NO_OVERLAP, Estimates, Strata, coefficient, resample
@@ -70,6 +70,15 @@ def cohen_kappa(
         distance = np.abs(place[first_cell] - place[second_cell]) ** (1 if weights == "linear" else 2)
     observed, expected = strata.total(weight * distance), strata.total(weight * to_second)
     influence = weight * (distance + observed[group] - divide(observed, expected)[group] * (to_first + to_second))
+    return strata.beyond_chance(observed, expected, influence)
+
+
+def kappa_within(strata: Strata, differ: Bools, chance: Floats, count: Floats | None = None) -> Estimates:
+    """Kappa for each group of rows, where each row has a `chance` of agreement of its own and counts `count` times."""
+    count = np.ones(len(differ)) if count is None else count
+    weight = divide(count, strata.total(count)[strata.group])
+    observed, expected = strata.total(weight * differ), strata.total(weight * (1 - chance))
+    influence = weight * (differ - divide(observed, expected)[strata.group] * (1 - chance))
     return strata.beyond_chance(observed, expected, influence)
 
 

@@ -6,7 +6,7 @@ from labelquorum.stats.alpha import ONE_CLASS
 from labelquorum.stats.bounds import pair_floors
 from labelquorum.stats.figures import PairFigures
 from labelquorum.stats.intervals import Estimates, Strata
-from labelquorum.stats.kappa import cohen_kappa
+from labelquorum.stats.kappa import cohen_kappa, kappa_within
 from labelquorum.stats.survey import Survey
 
 # Every pair of a team of 63. In a larger crowd most pairs share a task or two, and nobody reads them.
@@ -39,7 +39,10 @@ def pair_figures(survey: Survey) -> tuple[tuple[PairFigures, ...], int]:
             label = None if classes.group is None else classes.group[row]
             if by_class:
                 agreement.fill(strata.share(one == other))
-            kappas.fill(cohen_kappa(strata, one, other, label=label))
+            if classes.chance is None:
+                kappas.fill(cohen_kappa(strata, one, other, label=label))
+            else:
+                kappas.fill(kappa_within(strata, one != other, classes.chance[classes.unit[row]]))
             floors.fill(pair_floors(strata, one != other))
             if ordered:
                 weighted.fill(cohen_kappa(strata, one, other, "quadratic"))

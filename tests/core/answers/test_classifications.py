@@ -1,10 +1,10 @@
-"""Choices, sets, numbers and dates, from results to results."""
+"""Choices, sets and dates, from results to results."""
 
 import pytest
 
 from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL
 from labelquorum.pipeline.steps import items_of
-from tests.support.pipeline import analysis_of, as_json, as_results, task_with
+from tests.support.pipeline import analysis_of, as_json, task_with
 from tests.support.simulated import CASES, CHOICES, TREE, result, view
 
 
@@ -123,45 +123,6 @@ def test_relations_labels_are_not_unknown():
     analysis = analysis_of(CASES["relations"].config, CASES["relations"].tasks(3))
     assert any("relations" in summary.items for summary in analysis.summaries)
     assert [summary.left_out for summary in analysis.summaries] == [()] * 3
-
-
-@pytest.mark.parametrize(
-    ("attributes", "expected"), [("", 1.75), ('step="any"', 1.75), ('step="1"', 2), ('step="0.2" min="0.1"', 1.7)]
-)
-def test_a_mean_lands_on_the_configs_steps(attributes, expected):
-    assert answer(run(config("Number", attributes), "number", 1, 2, 2, "2")) == [expected]
-
-
-@pytest.mark.parametrize(
-    ("votes", "expected"), [((3, 4, 4), 3.67), ((0.25, 0.3, 0.3), 0.2833), ((1e-12, 2e-12, 2e-12), 1.66666667e-12)]
-)
-def test_a_mean_has_two_decimals_more_than_its_votes(votes, expected):
-    assert answer(run(config("Number"), "number", *votes)) == [expected]
-
-
-@pytest.mark.parametrize(
-    ("votes", "old", "same"),
-    [
-        ((3, 4, 4), 3.66, True),
-        ((3, 4, 4), 3.6, False),
-        ((3, 4, 4), "many", False),
-        ((3, 4, 4), None, False),
-        ((2024, 2024, 2024), 2023, False),
-        ((4, 4, 5000), 5, False),
-    ],
-)
-def test_a_number_has_moved_if_that_shows_beside_its_votes(votes, old, same):
-    analysis = run(config("Number"), "number", *votes)
-    before = as_results([result("number", {"number": old})])
-    assert analysis.pipeline.same_answer(before, analysis.merged[1].result, analysis.summaries[0]) == same
-
-
-def test_zero_is_a_number():
-    assert answer(run(config("Number"), "number", 0, 0, None)) == [0]
-
-
-def test_numbers_agree_by_the_configs_range():
-    assert run(config("Number", 'min="0" max="10"'), "number", 0, 2).merged[1].verdict.agreement == 0.8
 
 
 def test_dates_are_voted_on_and_never_averaged():

@@ -51,7 +51,9 @@ def figures(analysis):
 @pytest.mark.parametrize("guess", GUESSES)
 @pytest.mark.parametrize("offer", OFFERS)
 def test_chance_is_taken_within_the_task(offer, guess, skill, expected):
-    agreement = figures(analysis_of(form(guess), project(OFFERS[offer], GUESSES[guess], skill))).agreement
+    found = figures(analysis_of(form(guess), project(OFFERS[offer], GUESSES[guess], skill)))
+    agreement = found.agreement
+    assert np.mean([pair.cohen_kappa.value for pair in found.pairs]) == pytest.approx(expected, abs=0.07)
     assert agreement.krippendorff_alpha.value == pytest.approx(expected, abs=0.07)
     assert agreement.fleiss_kappa.value == pytest.approx(expected, abs=0.07)
     if guess == "single":
