@@ -138,9 +138,7 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
             for place, value in enumerate(values_of(shape.mask, summary.size, tool, shape.points, shape.exact))
         ]
         agreement = summary.agreement
-        score = choice.score
-        if score is None:
-            score = _expected_similarity(agreement, len(summary.seats), model.agreement)
+        score = _score(choice, _expected_similarity(agreement, len(summary.seats), model.agreement))
         return Consensus(tuple(parts), score, agreement, choice.tie, choice.differs_from_majority, choice.doubted)
 
     def similarity(self, first: Drawing, second: Drawing) -> float:
@@ -181,6 +179,17 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
 
 def _seated(item: MaskItem) -> tuple[str, ...]:
     return tuple([item.voters[position] for position in item.summary.seats])
+
+
+def _score(choice: Choice, by_pixels: float) -> float:
+    """The task's score, from the overlap of the whole votes and from the objects' scores, if the method has any.
+
+    Pixels alone hold every dispute against the consensus, even one that a clear majority settled. Objects alone
+    overrate outlines, and count each fragment of a split as a missed object. So they can only raise it, by half.
+    """
+    if choice.score is None:
+        return by_pixels
+    return max(by_pixels, (by_pixels + choice.score) / 2) if choice.shapes else choice.score
 
 
 def _expected_similarity(agreement: float | None, votes: int, usual: float) -> float:

@@ -196,6 +196,12 @@ def test_a_part_that_most_painted_stands_though_one_of_them_left_a_gap(width, ga
     assert not (painted(region) & ~whole).any()
 
 
+def test_a_cut_that_changes_few_pixels_hardly_lowers_the_score():
+    whole = block(10, 10, 110, 90)
+    cut = [whole & ~block(x, 0, x + 1, 99) for x in (30, 60, 90)]
+    assert merged([brush(whole)], [brush(cut[0] & cut[1])], [brush(cut[2])])[0].merged[1].verdict.score > 0.9
+
+
 def strips(*cuts):
     """A bar in touching regions that end at these columns."""
     return [brush(block(a, 10, b, 50), region=str(a)) for a, b in pairwise((10, *cuts, 100))]
