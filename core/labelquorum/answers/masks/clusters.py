@@ -6,14 +6,11 @@ from collections.abc import Mapping, Sequence
 from labelquorum.answers.masks.image import Drawn, ImageVotes
 from labelquorum.answers.masks.instances import Instance, divided, instances_of
 from labelquorum.answers.masks.outline import Cluster, pixel_votes
-from labelquorum.answers.masks.overlay import eroded, union, within, without
+from labelquorum.answers.masks.overlay import union, within, without
 from labelquorum.answers.masks.repair import Tracing, rejoined, repaired, voted_structure
 from labelquorum.answers.masks.runs import Runs, area, same, stack
 from labelquorum.answers.masks.topology import pieces, structure
 from labelquorum.answers.objects.reading import Labels
-
-# Paint is solid where it reaches this many pixels in every direction. What outlines leave by crossing is thinner.
-_SOLID = 2
 
 
 def objects_of_clusters(votes: ImageVotes, kept: Mapping[int, Labels]) -> list[Drawn]:
@@ -79,13 +76,7 @@ def _repaired(
 
 
 def _fixed(votes: ImageVotes, labels: Labels, voted: Runs) -> Runs:
-    """The pixels of an object that no repair may take.
-
-    They are what everyone painted, and the detached parts that most painted, unless those are thin slivers.
-    """
-    fixed = [votes.unanimous(labels)]
-    for part in sorted(pieces(stack([voted])).masks.masks(), key=area)[:-1]:
-        own = within(part, votes.majority(labels))
-        if len(own) and (len(eroded(own, _SOLID)) or not votes.is_sliver(part, votes.owners_at(part, labels))):
-            fixed.append(own)
-    return union(fixed)
+    """The pixels that no repair may take: what everyone painted, and what most painted of the detached parts."""
+    detached = sorted(pieces(stack([voted])).masks.masks(), key=area)[:-1]
+    real = union([part for part in detached if not votes.is_sliver(part, labels)])
+    return union([votes.unanimous(labels), within(real, votes.majority(labels))])

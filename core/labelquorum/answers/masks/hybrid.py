@@ -19,7 +19,7 @@ from labelquorum.answers.objects.decide import Outcome
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.limits import MAX_MASK_PAIRS
 
-# A piece with at most this share of its region's area may be a slip of the hand.
+# A piece with at most this share of the area of its region's largest may be a slip of the hand.
 _SLIP = 0.05
 # An object that a minority marked needs this score. Strays that happen to overlap fit each other too badly for it.
 _LIKELY = 0.5
@@ -44,10 +44,10 @@ def _existing(votes: ImageVotes, outcome: Outcome) -> dict[int, Labels]:
     kept = {found.index: found.labels for found in outcome.found if 2 * len(found.regions) > seats}
     if len(kept) == len(objects):
         return kept
-    counts, sizes = [0] * seats, Counter[int]()
+    counts, largest = [0] * seats, Counter[int]()
     for piece in pieces:
         counts[piece.seat] += 1
-        sizes[piece.region] += piece.area
+        largest[piece.region] = max(largest[piece.region], piece.area)
 
     def strength(index: int) -> tuple[int, float, int]:
         own = [pieces[piece] for piece in objects[index]]
@@ -58,7 +58,7 @@ def _existing(votes: ImageVotes, outcome: Outcome) -> dict[int, Labels]:
         for found in outcome.found
         if found.index not in kept
         and (2 * len(found.regions) == seats or (len(found.regions) > 1 and found.score > _LIKELY))
-        and any(pieces[piece].area > _SLIP * sizes[pieces[piece].region] for piece in found.regions)
+        and any(pieces[piece].area > _SLIP * largest[pieces[piece].region] for piece in found.regions)
     ]
     if min(counts) == max(counts) == 1 and contested:
         contested = [] if kept else [max(contested, key=lambda found: (round(found.score, 9), strength(found.index)))]

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.masks.classes import tie_breaking
-from labelquorum.answers.masks.overlay import marked_by, measure, shared
+from labelquorum.answers.masks.overlay import eroded, marked_by, measure, shared, within
 from labelquorum.answers.masks.runs import Runs, Stack, area, bounds, stack
 from labelquorum.answers.masks.summary import Summary, Survey
 from labelquorum.answers.masks.survey import masks_of, objects_of, pieces_of
@@ -15,8 +15,10 @@ from labelquorum.answers.masks.topology import Structure
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.stats.arrays import Ints
 
-# Voted pixels are a sliver, left where outlines cross, if they have under this share of each piece that they lie in.
-_SLIVER = 0.1
+# A sliver has under this share of each piece that it lies in.
+_SLIVER = 0.25
+# What most painted is no sliver if it reaches this many pixels in every direction from some point.
+_SOLID = 2
 
 Owners = dict[int, int]
 """For each seat that marked a place, the piece that it has there."""
@@ -87,8 +89,11 @@ class ImageVotes:
         ranked = sorted([(shared(mask, self.masks[piece]), piece) for piece in near if self.labels[piece] == labels])
         return {self.pieces[piece].seat: piece for common, piece in ranked if common}
 
-    def is_sliver(self, mask: Runs, owners: Owners) -> bool:
-        return area(mask) < _SLIVER * min([self.pieces[piece].area for piece in owners.values()])
+    def is_sliver(self, mask: Runs, labels: Labels) -> bool:
+        """Whether voted pixels are only what outlines leave where they cross, and so may be dropped or relabelled."""
+        if shared(mask, self.unanimous(labels)) or len(eroded(within(mask, self.majority(labels)), _SOLID)):
+            return False
+        return area(mask) < _SLIVER * min([self.pieces[piece].area for piece in self.owners_at(mask, labels).values()])
 
     def object_of(self, members: Iterable[int]) -> int:
         """The matched object that most of these pieces are in."""

@@ -111,7 +111,7 @@ def _with_rest(
         fits = Counter([place for piece in owners.values() for place in owned[piece]]).most_common(1)
         if fits and 2 * fits[0][1] >= len(owners):
             parts[fits[0][0]].append(part)
-        elif not votes.is_sliver(part, owners) or shared(part, votes.unanimous(labels)):
+        elif not votes.is_sliver(part, labels):
             for piece in owners.values():
                 owned[piece].append(len(found))
             found.append(Instance(owners, []))

@@ -88,7 +88,8 @@ def _vote_all(
         own, how, reach[cluster] = _plan(_shared(position, seat, sign, seats), len(position), skills, abstain[cluster])
         position, level, count = _summed(position, seat, sign, own)
         voted = smoothed_vote(position, level, how, size)
-        lost = without(at_least(position, count, seats // 2 + 1), voted)
+        # People overlook a thin branch more often than they invent one, so half of the seats are enough for it.
+        lost = without(at_least(position, count, (seats + 1) // 2 if how.thin else seats // 2 + 1), voted)
         for place, mask in enumerate((voted, lost if strays_from(lost, voted, reach[cluster]) else lost[:0])):
             start = offsets[2 * cluster + place]
             if start + len(mask) > len(edges):

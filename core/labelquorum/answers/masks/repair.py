@@ -15,7 +15,7 @@ _MOST_REMOVED = 0.1
 # Beyond this many holes a shape is a network, in which equal counts may be of different holes.
 _FEW_HOLES = 2
 # A break in a network is closed where most annotators have paint within this many pixels.
-_NEAR = 3
+_NEAR = 4
 # What cannot be joined to the rest is a speck only if it would fit a square of this many times the girth a side.
 _TINY = 4
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from labelquorum.answers.masks import classes
 from labelquorum.answers.masks.growth import grown_into
 from labelquorum.answers.masks.image import Drawn, ImageVotes
-from labelquorum.answers.masks.overlay import marked_by, shared, touch, union, within, without
+from labelquorum.answers.masks.overlay import marked_by, touch, union, within, without
 from labelquorum.answers.masks.runs import Runs, same, stack
 from labelquorum.answers.masks.topology import pieces
 from labelquorum.answers.objects.reading import Labels
@@ -33,8 +33,7 @@ def _slivers(votes: ImageVotes, labels: Labels, before: Runs, after: Runs) -> Ru
     """The tiny pieces that the joint vote added to a layer, or cut off from it."""
     changed = union([without(before, after), without(after, before)])
     parts = [part for part in pieces(stack([after])).masks.masks() if touch(part, changed)]
-    fixed = votes.unanimous(labels)
-    return union([p for p in parts if not shared(p, fixed) and votes.is_sliver(p, votes.owners_at(p, labels))])
+    return union([part for part in parts if votes.is_sliver(part, labels)])
 
 
 def _absorbed(layers: Sequence[Runs], slivers: Sequence[Runs], given: Sequence[Sequence[Runs]]) -> list[Runs]:

@@ -327,6 +327,35 @@ def test_answers_about_a_region_follow_it(method, second):
     }
 
 
+def test_answers_about_touching_regions_follow_them_though_someone_merged_the_two():
+    config = view(
+        "image",
+        f'<BrushLabels name="c" toName="o">{LABELS}</BrushLabels>'
+        f'<Choices name="q" toName="o" perRegion="true">{CHOICES}</Choices>',
+    )
+
+    def vote(cuts, *said):
+        regions = strips(*cuts)
+        return regions + [result("choices", {"choices": [c]}, r["id"], "q") for r, c in zip(regions, said, strict=True)]
+
+    votes = vote([40], "Bird", "Dog"), vote([40], "Bird", "Dog"), vote([], "Dog")
+    found = as_json(analysis_of(config, [task_with(*votes)]).merged[1].result)
+    widths = {r["value"]["choices"][0]: painted(r).any(axis=0).sum() for r in found if r["from_name"] == "q"}
+    assert widths == {"Bird": 30, "Dog": 60}
+
+
+def test_a_label_that_costs_put_above_the_majority_is_given_to_the_whole_object():
+    votes = [brush(CAT)], [brush(CAT)], [brush(CAT, "Dog")]
+    _, (region,) = merged(*votes, costs={"c": {"Dog": 1000}})
+    assert region["value"]["brushlabels"] == ["Dog"]
+    assert np.array_equal(painted(region), CAT)
+
+
+def test_a_coin_flip_about_an_object_is_doubted():
+    assert merged([brush(CAT)], [brush(CAT, "Dog")])[0].merged[1].verdict.doubted
+    assert not merged([brush(CAT)], [brush(disc(61, 60, 30))])[0].merged[1].verdict.doubted
+
+
 @every_method
 def test_figures_worked_out_by_hand(method):
     whole, half, stray = block(0, 0, 20, 20), block(0, 0, 20, 10), block(50, 50, 60, 60)

@@ -126,6 +126,13 @@ def test_with_two_annotators_the_outline_lies_midway(scale):
     assert not (found & ~of_radius(37)).any()
 
 
+def test_what_one_of_two_overlooked_is_kept_even_among_many_objects():
+    cells = [disc(x, y, 5) for x in range(10, 120, 20) for y in range(10, 120, 20)]
+    assert np.array_equal(vote_masks([np.any(cells, axis=0), np.any(cells[1:], axis=0)]), np.any(cells, axis=0))
+    trunk, twig = block(58, 10, 61, 110), block(61, 50, 100, 52)
+    assert np.array_equal(vote_masks([trunk | twig, trunk]), trunk | twig)
+
+
 def test_two_annotators_who_each_drew_one_object_give_one():
     assert pieces_and_holes(vote_masks([disc(30, 30, 15), disc(90, 90, 20)])) == (1, 0)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from labelquorum.settings import MaskMethod
-from tests.support.masks import blank, brush, grown, painted, polygon
+from tests.support.masks import blank, brush, grown, merged, painted, polygon
 from tests.support.pipeline import analysis_of, as_json, task_with
 from tests.support.simulated import CASES
 
@@ -86,9 +86,9 @@ def project(draw, seed, **settings):
     rng = np.random.default_rng(seed)
     given = [[vote if rng.random() > 0.08 else [] for vote in draw(rng, rng.integers(2, 6))] for _ in range(TASKS)]
     tasks = [task_with(*votes) | {"id": number} for number, votes in enumerate(given)]
-    merged = analysis_of(CASES["polygons" if draw is outlines else "brush"].config, tasks, **settings).merged
+    found = analysis_of(CASES["polygons" if draw is outlines else "brush"].config, tasks, **settings).merged
     return [
-        (np.array([depth(vote) for vote in votes]), depth(as_json(merged[n].result))) for n, votes in enumerate(given)
+        (np.array([depth(vote) for vote in votes]), depth(as_json(found[n].result))) for n, votes in enumerate(given)
     ]
 
 
@@ -98,10 +98,6 @@ def tasks(request):
     return [(*task, int(request.param is outlines)) for task in project(request.param, seed=0)]
 
 
-def spread(masks, reach):
-    return np.array([grown(mask, reach) for mask in masks])
-
-
 def test_a_pixel_that_everyone_gave_a_label_keeps_it(tasks):
     for votes, found, _ in tasks:
         assert not (votes.all(axis=0) & (found == 0)).any()
@@ -109,7 +105,7 @@ def test_a_pixel_that_everyone_gave_a_label_keeps_it(tasks):
 
 def test_no_pixel_gets_a_label_that_nobody_gave_it(tasks):
     for votes, found, slack in tasks:
-        assert not ((found > 0) & ~spread(votes.any(axis=0), slack)).any()
+        assert not ((found > 0) & ~np.array([grown(mask, slack) for mask in votes.any(axis=0)])).any()
 
 
 def test_there_is_no_gap_where_every_vote_has_paint(tasks):
@@ -152,3 +148,12 @@ def test_a_lone_vote_and_equal_votes_come_back_region_for_region(draw, voters):
 @pytest.mark.parametrize("method", sorted(set(get_args(MaskMethod)) - {"hybrid"}))
 def test_no_method_gives_a_pixel_two_classes_where_no_vote_does(method):
     assert all(found.sum(axis=0).max() <= 1 for _, found in project(tiles, seed=2, mask_method=method))
+
+
+@pytest.mark.parametrize("draw", [tiles, instances, layers, outlines])
+def test_the_order_of_votes_and_regions_changes_nothing(draw):
+    rng, case = np.random.default_rng(3), "polygons" if draw is outlines else "brush"
+    for _ in range(TASKS // 6):
+        votes = list(draw(rng, rng.integers(2, 6)))
+        found, again = (merged(*each, case=case)[1] for each in (votes, [vote[::-1] for vote in votes[::-1]]))
+        assert [region["value"] for region in found] == [region["value"] for region in again]
