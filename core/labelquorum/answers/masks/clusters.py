@@ -14,10 +14,27 @@ from labelquorum.answers.objects.reading import Labels
 
 
 def objects_of_clusters(votes: ImageVotes, kept: Mapping[int, Labels]) -> list[Drawn]:
-    """`kept` gives the labels of the matched objects that exist.
+    """`kept` gives the labels of the matched objects that exist."""
+    clusters = _standing(votes, kept)
+    if not clusters:
+        return []
+    masks, weights = pixel_votes(votes, clusters)
+    found = []
+    for cluster, mask, trust in zip(clusters, masks, weights.tolist(), strict=True):
+        if cluster.one_object:
+            found += _one_object(votes, cluster, mask, trust)
+        else:
+            believed = [piece for piece in cluster.members if kept.get(votes.pieces[piece].object) == cluster.labels]
+            instances, own = divided(votes, cluster.members, mask, instances_of(votes, cluster.members, set(believed)))
+            found += _repaired(votes, cluster.labels, instances, own, trust)
+    return found
 
-    Such a label replaces one that most gave only if the object overlaps no other with any of its labels. Otherwise
-    the matching is too unsure for that, and the pixels decide.
+
+def _standing(votes: ImageVotes, kept: Mapping[int, Labels]) -> list[Cluster]:
+    """The clusters that most seats painted in, or that hold a kept object with their label.
+
+    A kept object's label replaces one that most gave only if the object overlaps no other with any of its labels.
+    Otherwise the matching is too unsure for that, and the pixels decide.
     """
     clusters: dict[int, list[int]] = defaultdict(list)
     for index, piece in enumerate(votes.pieces):
@@ -26,53 +43,56 @@ def objects_of_clusters(votes: ImageVotes, kept: Mapping[int, Labels]) -> list[D
     crowded = {index for objects in matched if len(objects) > 1 for index in objects}
     standing = []
     for members, objects in zip(clusters.values(), matched, strict=True):
-        believed = {index for index in objects if kept.get(index) == votes.labels[members[0]]}
-        seats = len(members) if len(objects) == 1 else len({votes.pieces[piece].seat for piece in members})
-        if believed or seats == votes.seats or (2 * seats > votes.seats and objects <= crowded):
-            # Those who gave an object another label have a say in its outline.
-            voting = Cluster(votes.objects[min(objects)], True) if len(objects) == 1 else Cluster(members, False)
-            standing.append((members, believed, voting))
-    if not standing:
-        return []
-    masks, weights = pixel_votes(votes, [voting for _, _, voting in standing])
-    found = []
-    for (members, believed, voting), mask, trust in zip(standing, masks, weights.tolist(), strict=True):
-        if not voting.one_object:
-            found += _repaired(
-                votes, members, *divided(votes, members, mask, instances_of(votes, members, believed)), trust
-            )
-            continue
-        if len(members) < len(voting.members):
-            mask = within(mask, union([votes.masks[piece] for piece in members]))
-        owners, first = {votes.pieces[piece].seat: piece for piece in voting.members}, members[0]
-        # Most objects need no repair.
-        if {votes.structures[piece] for piece in members} == {structure(mask)}:
-            found.append(Drawn(votes.labels[first], mask, owners, votes.pieces[first].object))
-        else:
-            found += _repaired(votes, members, [Instance(owners, members)], [mask], trust)
-    return found
+        labels, single = votes.labels[members[0]], len(objects) == 1
+        seats = len(members) if single else len({votes.pieces[piece].seat for piece in members})
+        if seats == votes.seats or (2 * seats > votes.seats and objects <= crowded) or labels in map(kept.get, objects):
+            standing.append(Cluster(labels, votes.objects[min(objects)] if single else members, single))
+    return standing
+
+
+def _one_object(votes: ImageVotes, cluster: Cluster, mask: Runs, trust: Sequence[int]) -> list[Drawn]:
+    """Those who gave the object another label had a say in its outline, but only within what was given this one."""
+    owners = {votes.pieces[piece].seat: piece for piece in cluster.members}
+    outlines = [piece for piece in cluster.members if votes.labels[piece] == cluster.labels]
+    if len(outlines) < len(owners):
+        mask = within(mask, union([votes.masks[piece] for piece in outlines]))
+    first = votes.pieces[outlines[0]]
+    if {votes.structures[piece] for piece in outlines} == {structure(mask)} and 2 * area(mask) >= first.area:
+        return [Drawn(cluster.labels, mask, owners, first.object)]
+    return _repaired(votes, cluster.labels, [Instance(owners, outlines)], [mask], trust)
 
 
 def _repaired(
-    votes: ImageVotes, members: list[int], instances: Sequence[Instance], masks: list[Runs], trust: Sequence[int]
+    votes: ImageVotes, labels: Labels, instances: Sequence[Instance], masks: list[Runs], trust: Sequence[int]
 ) -> list[Drawn]:
     """A cluster's objects, each with the structure that most of its outlines have. None grows into another."""
-    found, labels = [], votes.labels[members[0]]
+    found = []
     for place, instance in enumerate(instances):
-        mask = voted = masks[place]
-        drawn = [votes.structures[piece] for piece in instance.outlines]
-        if drawn and (by_pixels := structure(voted)) != (wanted := voted_structure(drawn, by_pixels)):
+        voted = masks[place]
+        if instance.outlines:
             ranked = sorted(instance.outlines, key=lambda piece: -trust[votes.pieces[piece].seat])
-            tracings = [Tracing(votes.masks[piece], votes.structures[piece]) for piece in ranked]
-            painted = union([votes.masks[piece] for piece in instance.owners.values() if votes.labels[piece] == labels])
-            free = without(painted, union(masks))
-            if by_pixels[0] > wanted[0]:
-                mask = rejoined(mask, within(free, votes.majority(labels)))
-            mask = masks[place] = repaired(mask, wanted, tracings, _fixed(votes, labels, mask), free)
-        if len(mask):
+            # Thin shapes that hardly overlap leave a pixel vote too little to go by.
+            if len(ranked) > 1 and 2 * area(voted) < min([votes.pieces[piece].area for piece in ranked]):
+                masks[place] = union([voted, without(votes.masks[ranked[0]], union(masks))])
+            masks[place] = _restructured(votes, instance, ranked, masks[place], masks)
+        if len(mask := masks[place]):
             mended = mask is not voted and not same(mask, voted)
             found.append(Drawn(labels, mask, instance.owners, votes.object_of(instance.voting), mended))
     return found
+
+
+def _restructured(votes: ImageVotes, instance: Instance, ranked: list[int], mask: Runs, taken: Sequence[Runs]) -> Runs:
+    """`ranked` are the object's outlines from the most trusted down. It may grow into its pieces, if not `taken`."""
+    by_pixels, labels = structure(mask), votes.labels[ranked[0]]
+    wanted = voted_structure([votes.structures[piece] for piece in ranked], by_pixels)
+    if wanted == by_pixels:
+        return mask
+    painted = union([votes.masks[piece] for piece in instance.owners.values() if votes.labels[piece] == labels])
+    free = without(painted, union(taken))
+    if by_pixels[0] > wanted[0]:
+        mask = rejoined(mask, within(free, votes.majority(labels)))
+    tracings = [Tracing(votes.masks[piece], votes.structures[piece]) for piece in ranked]
+    return repaired(mask, wanted, tracings, _fixed(votes, labels, mask), free)
 
 
 def _fixed(votes: ImageVotes, labels: Labels, voted: Runs) -> Runs:

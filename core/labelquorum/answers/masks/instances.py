@@ -42,11 +42,11 @@ class Instance(NamedTuple):
 def instances_of(votes: ImageVotes, members: Sequence[int], believed: Container[int]) -> list[Instance]:
     """The objects among the pieces of one cluster.
 
-    Every piece proposes an object. It stands if most seats marked its place, or if its matched object is `believed`,
+    Every piece proposes an object. It stands if most seats marked its place, or if it is among the `believed`,
     unless most of those who marked both have it in one piece with an object that stands already.
     """
     found, owners = votes.pieces, _owners(votes, members)
-    proposed = [piece for piece in members if 2 * len(owners[piece]) > votes.seats or found[piece].object in believed]
+    proposed = [piece for piece in members if 2 * len(owners[piece]) > votes.seats or piece in believed]
     # Pieces that more colleagues drew alike go first.
     proposed.sort(key=lambda piece: (-round(found[piece].overlap, 9), -found[piece].area))
     standing: list[Owners] = []

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from labelquorum.answers.masks.overlay import Levels, intersections, levels, marked_by, union
+from labelquorum.answers.masks.overlay import at_least, intersections, levels, marked_by, union
 from labelquorum.answers.masks.runs import Box, Runs, Size, Stack, bounds, clipped, stack
 from labelquorum.answers.objects.compiled import kernel
 from labelquorum.stats.arrays import Bools, Floats, Ints
@@ -82,7 +82,7 @@ def staple(masks: Stack, size: Size) -> Runs:
     votes = np.array([np.searchsorted(mask, example, side="right") & 1 == 1 for mask in each])
     inside = _staple(votes, areas) >= 0.5 - _EQUAL
     inside[0] = False
-    return Levels(position, inside[atom].astype(np.int64)).at_least(1)
+    return at_least(position, inside[atom].astype(np.int64), 1)
 
 
 @kernel

@@ -7,18 +7,12 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.masks.image import ImageVotes
-from labelquorum.answers.masks.overlay import (
-    INDEX_BITS,
-    at_least,
-    events_of,
-    strays_from,
-    union,
-    without,
-)
+from labelquorum.answers.masks.overlay import INDEX_BITS, at_least, events_of, strays_from, union, without
 from labelquorum.answers.masks.runs import Runs, Stack, stack, unsigned
 from labelquorum.answers.masks.smoothing import Smoothing, smoothed_vote
 from labelquorum.answers.masks.topology import pieces
 from labelquorum.answers.objects.compiled import kernel
+from labelquorum.answers.objects.reading import Labels
 from labelquorum.stats.arrays import Bools, Floats, Ints
 
 # The square that a disputed pixel hears reaches about as far as the outlines lie apart, but no further than this, so
@@ -31,6 +25,8 @@ _THIN = 2 * _REACH + 1
 # Tracings of a thin shape overlap little, so half of the weight covers less than any of them does. The share that a
 # pixel needs falls by this much of their Jaccard distance.
 _THIN_DISCOUNT = 0.05
+# Beyond this Jaccard distance, what only one tracing has is no branch of its own: the tracings run side by side.
+_APART = 0.75
 # Outlines of one edge lie up to about this many times their mean distance apart. What lies further is another part.
 _SCATTER = 2
 # Weights become whole numbers up to this, so that sums are exact and equal annotators tie exactly.
@@ -40,8 +36,9 @@ _LEAST_CLOSENESS = 0.01
 
 
 class Cluster(Struct, frozen=True, gc=False):
+    labels: Labels
     members: list[int]
-    """The pieces that vote."""
+    """The pieces that vote. Those of one matched object may have other labels."""
     one_object: bool
     """If so, a seat with no piece overlooked it and abstains. Otherwise it counts against the disputed pixels."""
 
@@ -85,11 +82,11 @@ def _vote_all(
     weights, reach = np.empty((clusters, seats), np.int64), np.empty(clusters, np.int64)
     for cluster in range(clusters):
         position, seat, sign = _borders(events[cuts[cluster] : cuts[cluster + 1]], seats)
-        own, how, reach[cluster] = _plan(_shared(position, seat, sign, seats), len(position), skills, abstain[cluster])
+        shared = _shared(position, seat, sign, seats)
+        own, how, quorum, reach[cluster] = _plan(shared, len(position), skills, abstain[cluster])
         position, level, count = _summed(position, seat, sign, own)
         voted = smoothed_vote(position, level, how, size)
-        # People overlook a thin branch more often than they invent one, so half of the seats are enough for it.
-        lost = without(at_least(position, count, (seats + 1) // 2 if how.thin else seats // 2 + 1), voted)
+        lost = without(at_least(position, count, quorum), voted)
         for place, mask in enumerate((voted, lost if strays_from(lost, voted, reach[cluster]) else lost[:0])):
             start = offsets[2 * cluster + place]
             if start + len(mask) > len(edges):
@@ -134,8 +131,8 @@ def _shared(position: Ints, seat: Ints, sign: Ints, seats: int) -> Ints:
 
 
 @kernel
-def _plan(shared: Ints, edges: int, skills: Floats, abstain: bool) -> tuple[Ints, Smoothing, int]:
-    """The seats' weights, how to smooth their vote, and how far that may move an outline."""
+def _plan(shared: Ints, edges: int, skills: Floats, abstain: bool) -> tuple[Ints, Smoothing, int, int]:
+    """The seats' weights, how to smooth their vote, how many make a part stand, and how far an outline may move."""
     seats, count = len(skills), 0
     for seat in range(seats):
         count += shared[seat, seat] > 0
@@ -158,7 +155,9 @@ def _plan(shared: Ints, edges: int, skills: Floats, abstain: bool) -> tuple[Ints
     share = _SHARE - _THIN_DISCOUNT * distance * (thin and count > 2)
     share *= 1 if abstain else 1 + distance * (seats - count) / count
     most = total * (max(share, 0.5) if count > 2 or thin else 1.0)
-    return weights, Smoothing(total, radius, share, most, thin), radius + int(_SCATTER * gap)
+    # People overlook a thin branch more often than they invent one, so half of the seats are enough for it.
+    quorum = (seats + 1) // 2 if thin and distance < _APART else seats // 2 + 1
+    return weights, Smoothing(total, radius, share, most, thin), quorum, radius + int(_SCATTER * gap)
 
 
 @kernel

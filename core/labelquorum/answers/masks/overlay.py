@@ -20,10 +20,6 @@ class Levels(NamedTuple):
     level: Ints
     """From this position to the next."""
 
-    def at_least(self, threshold: int) -> Runs:
-        """`threshold` is positive."""
-        return at_least(self.position, self.level, threshold)
-
 
 def levels(masks: Stack, weights: Ints) -> Levels:
     """Weights are whole numbers, so that their sums do not depend on the order."""

@@ -57,7 +57,7 @@ def test_clipping_and_rescaling():
 def test_overlays():
     for rng, masks, stacked in cases(4):
         weights, each = rng.integers(1, 5, 4), stacked.masks()
-        assert is_mask(overlay.levels(stacked, weights).at_least(5), np.tensordot(weights, masks, 1) >= 5)
+        assert is_mask(overlay.at_least(*overlay.levels(stacked, weights), 5), np.tensordot(weights, masks, 1) >= 5)
         assert is_mask(layers.majority(stacked), np.sum(masks, axis=0) >= 2)
         for votes in range(1, 6):
             assert is_mask(overlay.marked_by(stacked, votes), np.sum(masks, axis=0) >= votes)

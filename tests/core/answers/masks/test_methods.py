@@ -54,6 +54,14 @@ def test_thin_shapes_that_a_pixel_vote_breaks_stay_whole(draw, expected):
     assert [pieces_and_holes(vote_masks(masks)) for masks in votes] == [expected] * 20
 
 
+@pytest.mark.parametrize("votes", [2, 3, 5])
+def test_a_line_stands_whole_though_its_tracings_share_no_pixel(votes):
+    masks = [np.eye(120, k=3 * k, dtype=bool) for k in range(votes)]
+    found = vote_masks(masks)
+    assert pieces_and_holes(found) == (1, 0)
+    assert 100 < found.sum() <= 120
+
+
 def test_a_small_hole_stays_open_though_everyone_put_it_elsewhere():
     masks = [disc(60, 60, 40) & ~disc(x, 60, 3) for x in (52, 60, 68)]
     assert pieces_and_holes(vote_masks(masks, "majority")) == (1, 0)
