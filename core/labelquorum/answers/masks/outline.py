@@ -153,6 +153,8 @@ def _plan(shared: Ints, edges: int, skills: Floats, abstain: bool) -> tuple[Ints
     gap, thin = girth * distance / (2 - distance), girth < _THIN
     radius = min(round(gap) if count == 2 else min(round(gap), _REACH), max(1, int(girth / 2)))
     share = _SHARE - _THIN_DISCOUNT * distance * (thin and count > 2)
+    if thin and count == 2 and distance >= _APART:
+        share = 1 - _SHARE  # or else both tracings would stand
     share *= 1 if abstain else 1 + distance * (seats - count) / count
     most = total * (max(share, 0.5) if count > 2 or thin else 1.0)
     # People overlook a thin branch more often than they invent one, so half of the seats are enough for it.
