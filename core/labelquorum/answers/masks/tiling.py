@@ -8,10 +8,15 @@ from msgspec.structs import replace
 from labelquorum.answers.masks import classes
 from labelquorum.answers.masks.growth import grown_into
 from labelquorum.answers.masks.image import Drawn, ImageVotes
-from labelquorum.answers.masks.overlay import marked_by, touch, union, within, without
-from labelquorum.answers.masks.runs import Runs, same, stack
+from labelquorum.answers.masks.overlay import eroded, marked_by, touch, union, within, without
+from labelquorum.answers.masks.runs import Runs, area, same, stack
 from labelquorum.answers.masks.topology import pieces
 from labelquorum.answers.objects.reading import Labels
+
+# Along a border between classes, no label may have a majority for about this many pixels to either side.
+_BORDER = 3
+# A task needs review once a tie between labels decides this share of its paint, borders aside.
+_TIED_SHARE = 0.01
 
 
 def tiled(votes: ImageVotes, found: list[Drawn]) -> list[Drawn]:
@@ -27,6 +32,16 @@ def tiled(votes: ImageVotes, found: list[Drawn]) -> list[Drawn]:
     if any(map(len, slivers)):
         after = _absorbed(after, slivers, given)
     return [each for layer in zip(names, groups, before, after, strict=True) for each in _refitted(votes, *layer)]
+
+
+def has_tied_area(votes: ImageVotes) -> bool:
+    """Whether most seats painted a sizeable area, but no label has a majority there."""
+    if len(votes.summary.labels) < 2:
+        return False
+    drawings = stack([union(own) for own in votes.by_seat(range(len(votes.pieces)))])
+    painted = marked_by(drawings, votes.seats // 2 + 1)
+    tied = without(painted, union([votes.majority(labels) for labels in votes.summary.labels]))
+    return area(eroded(tied, _BORDER)) > _TIED_SHARE * area(painted)
 
 
 def _slivers(votes: ImageVotes, labels: Labels, before: Runs, after: Runs) -> Runs:

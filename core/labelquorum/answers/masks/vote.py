@@ -12,6 +12,7 @@ from labelquorum.answers.masks.regions import Shape, as_drawn, as_objects, as_re
 from labelquorum.answers.masks.runs import Runs, Stack, area, same
 from labelquorum.answers.masks.summary import Summary
 from labelquorum.answers.masks.survey import take_survey
+from labelquorum.answers.masks.tiling import has_tied_area
 from labelquorum.answers.objects.decide import Outcome
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.settings import MaskMethod
@@ -43,7 +44,8 @@ def by_objects(summary: Summary, outcome: Outcome, polygons: bool) -> Choice:
         shapes = for_tracing(votes, shapes)
     scores: dict[int | None, float] = {found.index: found.score for found in outcome.found}
     shapes = [shape._replace(score=scores.get(shape.member)) for shape in shapes]
-    return Choice(shapes, outcome.tie, differs, outcome.score, outcome.doubted)
+    tied = has_tied_area(votes)
+    return Choice(shapes, outcome.tie or tied, differs, outcome.score, outcome.doubted or tied)
 
 
 def _unpacked(summary: Summary, skills: Sequence[float], polygons: bool) -> ImageVotes:

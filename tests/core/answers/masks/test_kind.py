@@ -356,6 +356,15 @@ def test_a_coin_flip_about_an_object_is_doubted():
     assert not merged([brush(CAT)], [brush(disc(61, 60, 30))])[0].merged[1].verdict.doubted
 
 
+def test_a_tie_between_classes_on_part_of_a_piece_is_doubted_and_a_shifted_border_is_not():
+    def verdict(*borders):
+        votes = ([brush(block(0, 0, x, 120)), brush(block(x, 0, 120, 120), "Dog", "s")] for x in borders)
+        return merged(*votes)[0].merged[1].verdict
+
+    assert (verdict(50, 70).tie, verdict(50, 70).doubted) == (True, True)
+    assert (verdict(58, 62).tie, verdict(58, 62).doubted) == (False, False)
+
+
 @every_method
 def test_figures_worked_out_by_hand(method):
     whole, half, stray = block(0, 0, 20, 20), block(0, 0, 20, 10), block(50, 50, 60, 60)
