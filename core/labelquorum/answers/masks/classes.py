@@ -18,19 +18,19 @@ def tie_breaking(skills: Sequence[float]) -> list[int]:
     return [len(skills) ** 2 + order.index(seat) for seat in range(len(skills))]
 
 
-def gaps(layers: Sequence[Runs], votes: Sequence[Sequence[Runs]]) -> Runs:
-    """The pixels that must have a label, and that no layer has. `votes` is by label, then by seat.
+def gaps(layers: Sequence[Runs], votes: Sequence[Sequence[Runs]]) -> tuple[Runs, Runs]:
+    """Of the pixels that most seats painted and no layer has: those in every drawing, and those of no agreed label.
 
-    Those are the pixels that most seats painted, if no label has a majority or if no drawing leaves them blank.
+    `votes` is by label, then by seat. An empty vote is no drawing.
     """
     painted = [union(own) for own in zip(*votes, strict=True)]
     most = len(painted) // 2 + 1
     blank = without(marked_by(stack(painted), most), union(layers))
     if not len(blank):
-        return blank
+        return blank, blank
     agreed = union([marked_by(stack([within(blank, mask) for mask in layer]), most) for layer in votes])
     drawings = [within(blank, mask) for mask in painted if len(mask)]
-    return union([without(blank, agreed), marked_by(stack(drawings), len(drawings))])
+    return marked_by(stack(drawings), len(drawings)), without(blank, agreed)
 
 
 def reconciled(

@@ -25,7 +25,7 @@ def tiled(votes: ImageVotes, found: list[Drawn]) -> list[Drawn]:
     given = [votes.layer(labels).masks() for labels in names]
     groups = [[each for each in found if each.labels == labels] for labels in names]
     before = [union([each.mask for each in group]) for group in groups]
-    after = classes.reconciled(before, given, np.array(votes.weights), classes.gaps(before, given))
+    after = classes.reconciled(before, given, np.array(votes.weights), union(classes.gaps(before, given)))
     if all(map(same, before, after)):
         return found
     slivers = [_slivers(votes, *layer) for layer in zip(names, before, after, strict=True)]
@@ -52,14 +52,18 @@ def _slivers(votes: ImageVotes, labels: Labels, before: Runs, after: Runs) -> Ru
 
 
 def _absorbed(layers: Sequence[Runs], slivers: Sequence[Runs], given: Sequence[Sequence[Runs]]) -> list[Runs]:
-    """A sliver's pixels go to a layer that they adjoin, if someone gave them its label."""
-    free = movable = without(union(slivers), marked_by(stack(layers), 2))
-    grown = []
-    for layer, own in zip(layers, given, strict=True):
-        (layer,), _ = grown_into([without(layer, movable)], within(free, union(own)))
+    """A sliver's pixels go to a layer that they adjoin, if someone gave them its label.
+
+    The others are dropped, unless every drawing has paint there.
+    """
+    rest = [without(layer, own) for layer, own in zip(layers, slivers, strict=True)]
+    free, grown = without(union(slivers), union(rest)), []
+    for layer, own in zip(rest, given, strict=True):
+        (layer,), _ = grown_into([layer], within(free, union(own)))
         free = without(free, layer)
         grown.append(layer)
-    return [union([layer, within(free, own)]) for layer, own in zip(grown, slivers, strict=True)]
+    needed = within(free, classes.gaps(grown, given)[0])
+    return [union([layer, within(needed, own)]) for layer, own in zip(grown, slivers, strict=True)]
 
 
 def _refitted(votes: ImageVotes, labels: Labels, group: list[Drawn], before: Runs, after: Runs) -> list[Drawn]:

@@ -235,6 +235,11 @@ def test_a_dispute_over_the_label_is_not_a_missed_object():
     assert notes(analysis, UNKNOWN_LABEL)
 
 
+def test_an_object_with_three_labels_gets_one_and_no_fringe_of_another():
+    votes = ([brush(disc(x, y, 30), name)] for x, y, name in ((57, 60, "Cat"), (63, 60, "Dog"), (60, 65, "Bird")))
+    assert len(merged(*votes)[1]) == 1
+
+
 def test_a_resized_image_is_rescaled_and_a_rotated_one_is_reported():
     mask = block(10, 20, 50, 40, (60, 90))
     doubled = mask.repeat(2, axis=0).repeat(2, axis=1)
