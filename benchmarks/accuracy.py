@@ -3,7 +3,8 @@
     python benchmarks/accuracy.py DATA_FOLDER [--sets 'labels-*'] [--settings FILE]
 
 accuracy_sets.py describes the folder. The peers' figures are the ones recorded in it; accuracy_labels.py runs the label
-peers anew. A second figure is the Brier score of `score` (labels; lower is better) or the topology (masks).
+peers anew. A second figure is the Brier score of `score` (labels; lower is better), the topology (masks) or
+the F1 of objects (scenes).
 """
 
 import argparse
@@ -52,7 +53,8 @@ def main() -> None:
     parser.add_argument("--settings", type=Path, help="project settings, as JSON")
     options = parser.parse_args()
     settings = parse_settings(options.settings.read_bytes()) if options.settings else Settings()
-    for kind, folders in groupby(sets_in(options.folder, options.sets), kind_of):
+    measurable = (folder for folder in sets_in(options.folder, options.sets) if kind_of(folder) in MEASURES)
+    for kind, folders in groupby(measurable, kind_of):
         peers = {folder: json.loads((folder / "peers.json").read_bytes()) for folder in folders}
         methods = list(next(iter(peers.values())))
         print(f"\n| {kind} | labelquorum |", " | ".join(methods), "|\n|" + "---|" * (len(methods) + 2))

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 BOX_THRESHOLDS = (0.5, 0.75)
+RANGE_THRESHOLDS = (0.5, 0.9)
 SUBPIXEL_BITS = 4
 
 
@@ -69,13 +70,27 @@ def spans(pairs):
 
 def boxes(pairs):
     """F1 of one-to-one matches of upright boxes with the same label, averaged over two IoU thresholds."""
+    return _matched_f1(pairs, _iou, BOX_THRESHOLDS)
+
+
+def ranges(pairs):
+    """The same for ranges of time."""
+
+    def iou(one, other):
+        starts, ends = ([side[key] for side in (one, other)] for key in ("start", "end"))
+        return max(0, min(ends) - max(starts)) / (max(ends) - min(starts))
+
+    return _matched_f1(pairs, iou, RANGE_THRESHOLDS)
+
+
+def _matched_f1(pairs, iou, thresholds):
     matched = 0
     for pair in pairs:
         found, true = map(by_label, pair)
         for label in found.keys() & true.keys():
-            overlap = np.array([[_iou(one, other) for other in true[label]] for one in found[label]])
-            matched += sum((maximum_bipartite_matching(csr_array(overlap >= t)) >= 0).sum() for t in BOX_THRESHOLDS)
-    return {"score": 100 * 2 * matched / len(BOX_THRESHOLDS) / sum(len(side) for pair in pairs for side in pair)}
+            overlap = np.array([[iou(one, other) for other in true[label]] for one in found[label]])
+            matched += sum((maximum_bipartite_matching(csr_array(overlap >= t)) >= 0).sum() for t in thresholds)
+    return {"score": 100 * 2 * matched / len(thresholds) / sum(len(side) for pair in pairs for side in pair)}
 
 
 def _iou(one, other):
@@ -98,6 +113,21 @@ def masks(pairs):
             overlap = np.count_nonzero(one & other) / max(1, np.count_nonzero(one | other))
             rows.append((overlap, _topology(one) == _topology(other)))
     return dict(zip(("score", "topology"), 100 * np.mean(rows, axis=0), strict=True))
+
+
+def scenes(pairs):
+    """Mean IoU of masks of many objects, and the mean F1 of their connected pieces at an IoU over 0.5."""
+    rows = []
+    for pair in pairs:
+        shape = pair[1][0]["original_height"], pair[1][0]["original_width"]
+        one, other = (_paint([result["value"] for result in side], shape) for side in pair)
+        (found, first), (true, second) = cv2.connectedComponents(one), cv2.connectedComponents(other)
+        shared = np.zeros((found, true))
+        np.add.at(shared, (first, second), 1)
+        union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+        matches = np.count_nonzero((2 * shared > union)[1:, 1:])
+        rows.append((np.count_nonzero(one & other) / np.count_nonzero(one | other), 2 * matches / (found + true - 2)))
+    return dict(zip(("score", "objects"), 100 * np.mean(rows, axis=0), strict=True))
 
 
 def _paint(regions, shape):
@@ -126,6 +156,8 @@ MEASURES = {
     "text": text,
     "spans": spans,
     "boxes": boxes,
+    "ranges": ranges,
+    "scenes": scenes,
     "masks": masks,
     "structures": masks,
 }

@@ -1,9 +1,8 @@
 """Who needs coaching, and on what."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import NormalDist
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,18 +11,15 @@ from labelquorum.pipeline.panel import PANEL
 from labelquorum.report.model import Annotator, ControlReport
 from labelquorum.report.wording import percent, quoted
 from labelquorum.results.ballots import MODEL, UNNAMED
-from labelquorum.stats.figures import AnnotatorFigures, Mistake, Statistic
-from labelquorum.stats.flags import surprising
+from labelquorum.stats.figures import AnnotatorFigures, Mistake
+from labelquorum.stats.flags import surprising, trail
 from labelquorum.stats.grouping import median
-from labelquorum.stats.intervals import Z
 
 # Gaps that are worth a conversation: in reliability, and in how often one label is given for another.
 _BEHIND = 0.05
 _HABIT = 0.2
 # With fewer tasks, one bad afternoon looks like a habit.
 _ENOUGH_TASKS = 10
-# The chance that anyone in an equally good team is said to be behind.
-_FALSE_ALARMS = 0.05
 
 
 def coached(people: Sequence[Annotator], controls: Mapping[str, ControlReport]) -> tuple[Annotator, ...]:
@@ -48,12 +44,12 @@ def coached(people: Sequence[Annotator], controls: Mapping[str, ControlReport]) 
 def _advice(control: ControlReport) -> Iterator[tuple[str, float, str]]:
     """Who, how many more of their votes are wrong than a typical colleague's would be, and what to tell them."""
     rated = {a.name: a.reliability.value for a in control.annotators if a.reliability.value is not None}
-    busy = [rated[a.name] for a in control.annotators if a.name in rated and a.tasks >= _ENOUGH_TASKS]
-    typical = median(np.array(busy)) if busy else 0.0
-    luck = _luck([a.reliability for a in control.annotators if a.name in rated and a.tasks >= _ENOUGH_TASKS])
+    tested = [a for a in control.annotators if a.name in rated and a.tasks >= _ENOUGH_TASKS]
+    trailing = {a.name for a in compress(tested, trail([a.backed or a.reliability for a in tested]))}
+    typical = median(np.array([rated[a.name] for a in tested])) if tested else 0.0
     for own, habit in zip(control.annotators, _habits(control), strict=True):
         gap = max(0.0, typical - rated.get(own.name, typical))
-        behind = gap >= _BEHIND and own.tasks >= _ENOUGH_TASKS and gap * math.sqrt(own.reliability.n) > luck
+        behind = gap >= _BEHIND and own.name in trailing
         if own.flags:
             yield own.name, gap * own.tasks, f"{own.flags[0].name.capitalize()}. {own.flags[0].evidence}"
         elif behind:
@@ -61,14 +57,6 @@ def _advice(control: ControlReport) -> Iterator[tuple[str, float, str]]:
             yield own.name, gap * own.tasks, f"{standing} {habit or _main_mistake(own, control)}".strip()
         elif habit and own.name in rated:
             yield own.name, gap * own.tasks, habit
-
-
-def _luck(reliabilities: Sequence[Statistic]) -> float:
-    """How far the unluckiest of so many equal colleagues may trail, times the root of their number of tasks."""
-    if not reliabilities:
-        return math.inf
-    spread = median(np.array([((r.high or 0) - (r.low or 0)) / (2 * Z) * math.sqrt(r.n) for r in reliabilities]))
-    return spread * max(Z, NormalDist().inv_cdf(1 - _FALSE_ALARMS / len(reliabilities)))
 
 
 def _habits(control: ControlReport) -> list[str]:

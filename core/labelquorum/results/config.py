@@ -32,6 +32,8 @@ class Option(Struct, frozen=True):
     """As results store it (aliases), from the outermost Choice down."""
     title: str
     """As the annotator sees it."""
+    max_usages: int = 0
+    """How many regions may have this Label, by its own `maxUsages` or else its control's. 0 is no limit."""
 
 
 class Control(Struct, frozen=True, kw_only=True):
@@ -99,7 +101,7 @@ def parse_config(xml: str | bytes, origin: str = "the labeling config") -> tuple
                 data_key=_data_key(about),
                 sides=tuple(_data_key(side) for _, side in targets) if element.tag.lower() == "pairwise" else (),
                 time_format=about.get("timeformat"),
-                options=tuple(_options(element, ())),
+                options=tuple(_options(element, (), attributes.get("maxusages", ""))),
                 conditions=conditions,
                 heading=above.get("value", "") if before.tag.lower() == "header" else "",
                 attributes=attributes,
@@ -134,13 +136,14 @@ def _walk(
         yield from _walk(child, conditions, depth + 1, origin)
 
 
-def _options(element: Element, path: tuple[str, ...]) -> Iterator[Option]:
+def _options(element: Element, path: tuple[str, ...], most: str) -> Iterator[Option]:
     for child in element:
         attributes = _attributes(child)
         if child.tag.lower() in ("choice", "label"):
             title = attributes.get("value", "")
-            option = Option((*path, attributes.get("alias") or title), title)
+            limit = (attributes.get("maxusages") or most).strip()[:9]
+            option = Option((*path, attributes.get("alias") or title), title, int(limit) if limit.isdecimal() else 0)
             yield option
-            yield from _options(child, option.path)
+            yield from _options(child, option.path, most)
         elif "toname" not in attributes:
-            yield from _options(child, path)
+            yield from _options(child, path, most)

@@ -44,6 +44,7 @@ def annotator_figures(survey: Survey) -> tuple[tuple[AnnotatorFigures, ...], Mat
         reliability = strata.share(weighted_similarity(evidence.pairs, survey.couples, support)).statistics()
     else:
         reliability = [accuracy.naive for accuracy in estimated] or agreement.statistics()
+    backed = [] if judged is None or evidence.pairs is not None else _backed(*judged)
     unranked = unrankable(support, count).tolist()
     flags = _flags(survey, agreement, judged)
     biases = [] if evidence.numbers is None else bias(evidence.numbers, count)
@@ -60,6 +61,7 @@ def annotator_figures(survey: Survey) -> tuple[tuple[AnnotatorFigures, ...], Mat
                 tasks=tasks[a],
                 agreement=agreed,
                 reliability=reliability[a],
+                backed=backed[a] if backed and not unranked[a] and agreed.n else None,
                 accuracy=tuple(found for found in accuracy if found.naive.n),
                 confusion=matrices[a],
                 mistakes=typical[a],
@@ -70,6 +72,11 @@ def annotator_figures(survey: Survey) -> tuple[tuple[AnnotatorFigures, ...], Mat
             )
         )
     return tuple(figures), team
+
+
+def _backed(verdicts: Verdicts, strata: Strata) -> list[Statistic]:
+    """Unlike accuracy it gives full credit where colleagues split, so their errors add no noise to it."""
+    return strata.share((verdicts.said == verdicts.truth).astype(np.float64), verdicts.weight).statistics()
 
 
 def _tasks(survey: Survey) -> Ints:

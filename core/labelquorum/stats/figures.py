@@ -110,6 +110,8 @@ class AnnotatorFigures(Struct, frozen=True, kw_only=True):
     """Mean similarity to the other votes on the same tasks."""
     reliability: Statistic
     """Judged by the others' votes alone."""
+    backed: Statistic | None = None
+    """On a single choice: the share of votes that the others' votes point to, or leave open by splitting."""
     accuracy: tuple[Accuracy, ...] = ()
     confusion: tuple[tuple[int, int, float], ...] = ()
     """(class by the others' votes, class given, count), as indexes into `ControlFigures.classes`."""

@@ -3,12 +3,13 @@
 Every flag needs a large effect, enough tasks, and a test that allows for the number of annotators who were tested.
 """
 
+from collections.abc import Sequence
 from statistics import NormalDist
 
 import numpy as np
 
 from labelquorum.stats.arrays import Bools, Floats, Ints
-from labelquorum.stats.figures import Flag
+from labelquorum.stats.figures import Flag, Statistic
 from labelquorum.stats.grouping import cross, divide, first_of_each, median, sums
 from labelquorum.stats.intervals import ROUNDING, Estimates, Strata, Z
 from labelquorum.stats.verdicts import Verdicts
@@ -21,6 +22,7 @@ NEARLY_ALWAYS = 0.95
 FALSE_ALARMS = 0.01
 """The chance that one kind of flag accuses anyone in an honest team."""
 
+_FALSELY_BEHIND = 0.05  # the same for trailing the team; the gap must be large too, which makes it rarer
 _SLIGHT = 0.2  # agreement beyond chance up to here is "slight" (Landis and Koch 1977)
 _VARIED = 0.8  # one answer is no fault if the others give it more often than this
 
@@ -30,11 +32,32 @@ def surprising(tasks: Ints, seen: Floats, expected: Floats) -> Bools:
 
     It uses Hoeffding's bound exp(-n KL(seen, expected)), which holds for any values between 0 and 1.
     """
-    p, q = seen.clip(ROUNDING, 1 - ROUNDING), expected.clip(ROUNDING, 1 - ROUNDING)
-    divergence = p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
     tested = tasks >= MIN_TASKS
-    unlikely: Bools = tasks * divergence > np.log(max(tested.sum(), 1) / FALSE_ALARMS)
-    return tested & (p > q) & unlikely
+    unlikely: Bools = tasks * _divergence(seen, expected) > np.log(max(tested.sum(), 1) / FALSE_ALARMS)
+    return tested & (seen > expected) & unlikely
+
+
+def trail(shares: Sequence[Statistic]) -> list[bool]:
+    """Whether each share lies further below the colleagues' than luck would put the last of an equally good team.
+
+    It is a one-sided G-test of each against the rest, with Bonferroni's correction. Where a task gives a value between
+    0 and 1, such as an IoU, tasks count for as many yes-or-no trials as the typical interval implies.
+    """
+    if len(shares) < 2:
+        return [False] * len(shares)
+    value, width, tasks = np.array([(s.value or 0, (s.high or 0) - (s.low or 0), s.n) for s in shares], np.float64).T
+    trials = tasks * max(1, median(divide(value * (1 - value), (width / (2 * Z)) ** 2 * tasks)))
+    rest, team = trials.sum() - trials, np.full(len(value), value @ trials / trials.sum())
+    others = (value @ trials - value * trials) / rest
+    statistic = 2 * (trials * _divergence(value, team) + rest * _divergence(others, team))
+    return list((value < others) & (statistic > NormalDist().inv_cdf(_FALSELY_BEHIND / len(shares)) ** 2))
+
+
+def _divergence(seen: Floats, expected: Floats) -> Floats:
+    """Kullback and Leibler's, between two chances."""
+    p, q = seen.clip(ROUNDING, 1 - ROUNDING), expected.clip(ROUNDING, 1 - ROUNDING)
+    divergence: Floats = p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
+    return divergence
 
 
 def one_answer(verdicts: Verdicts, strata: Strata, names: tuple[str, ...]) -> Flags:

@@ -1,7 +1,9 @@
+import random
+
 import pytest
 
 from labelquorum.report.wording import percent
-from tests.core.report.projects import config, report_of, team, vote, voted
+from tests.core.report.projects import LABELS, config, report_of, task, team, vote, voted
 from tests.support.simulated import CASES
 
 
@@ -65,6 +67,21 @@ def test_an_object_that_was_not_marked_is_called_missed():
     verdict = report_of(tasks, case.config).verdict
     assert "Missed “Bird”" in verdict.coaching.detail
     assert verdict.confusion.answer == "“Bird”: marked or not"
+
+
+def test_luck_rarely_names_anyone_in_a_large_even_team_and_a_careless_member_is_found():
+    def named(seed, careless):
+        rng = random.Random(seed)
+
+        def answer(who, truth):
+            return rng.choice(LABELS) if rng.random() < (0.6 if who == careless else 0.15) else truth
+
+        truths = enumerate(rng.choices(LABELS, k=750))
+        tasks = [task(n, *(vote(who, answer(who, true)) for who in rng.sample(range(30), 3))) for n, true in truths]
+        return [person.name for person in report_of(tasks).annotators if person.coaching]
+
+    assert sum(bool(named(seed, None)) for seed in range(20)) <= 2
+    assert [named(seed, 7)[0] for seed in range(5)] == ["annotator 7"] * 5
 
 
 def test_an_even_team_needs_no_coaching():

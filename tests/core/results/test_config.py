@@ -44,3 +44,11 @@ def test_a_config_saved_on_windows_reads_the_same():
 def test_an_unusable_config_is_refused_with_the_cause(xml, cause):
     with pytest.raises(InputError, match=cause):
         parse_config(xml)
+
+
+def test_a_labels_own_limit_outranks_its_controls():
+    (control,) = parse_config(
+        """<View><Text name="t" value="$text"/><Labels name="l" toName="t" maxUsages="3">
+        <Label value="a" maxUsages="1"/><View><Label value="b"/></View></Labels></View>"""
+    )
+    assert [option.max_usages for option in control.options] == [1, 3]

@@ -12,8 +12,7 @@ from labelquorum.results.config import Control
 
 def max_usages(control: Control) -> dict[str, int]:
     """The form's `maxUsages` for each label that has one."""
-    given = control.attributes.get("maxusages", "").strip()
-    return dict.fromkeys(control.labels, int(given)) if given.isdecimal() and int(given) else {}
+    return {option.path[-1]: option.max_usages for option in control.options if option.max_usages}
 
 
 def within_limits(outcome: Outcome, limits: Mapping[str, int], given: Sequence[Labels] | None = None) -> Outcome:
