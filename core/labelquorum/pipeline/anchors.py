@@ -91,6 +91,9 @@ class Marked:
 
     def links(self, scene: Scene) -> tuple[Link, ...]:
         """The links that half or more of those who marked an object gave it, the one with the most votes first."""
+        drawn = [r for _, answers in self._voters for name in self._form.regions for r in answers.get(name, ())]
+        if len(self._form.regions) < 2 and not any(result.parent for result in drawn):
+            return ()
         votes: Counter[Link] = Counter()
         linkers: Counter[tuple[bool, Anchor]] = Counter()
         for ballot, answers in self._voters:
@@ -98,7 +101,7 @@ class Marked:
             own = set(self._links_of(ballot.name, answers, scene))
             votes.update(own)
             linkers.update({(link.same, link.start) for link in own})
-        markers = Counter(anchor for own in self._marks.values() for anchor in own) if votes else Counter()
+        markers = Counter(anchor for own in self._marks.values() for anchor in own)
         backed = (link for link in votes if 2 * linkers[link.same, link.start] >= markers[link.start])
         return tuple(sorted(backed, key=lambda link: (-votes[link], link)))
 

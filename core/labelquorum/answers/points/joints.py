@@ -31,6 +31,8 @@ _EVEN_USE = 0.7
 _SWAPPED = 3.0
 # In spreads. Joints that lie closer together are told apart by nobody's hand.
 _DISTINCT = 0.25
+# Points that are more similar than this were meant for one spot.
+_ON_THE_SPOT = 0.5
 # A voter's region with no parent.
 _NOBODY = -1
 
@@ -47,6 +49,9 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
     for region, name in enumerate(names):
         if name not in repeated:
             joints[name].append(region)
+
+    for region in _misnamed(joints.values(), regions.voters, voter, close):
+        joints[names[region]].remove(region)
 
     links = within_spacing(at, regions.voters, voter, close) if repeated else close
     preference = regions.preference(links)
@@ -83,6 +88,24 @@ def used_once(labels: Sequence[Labels], voter: Ints) -> dict[str, int]:
     uses = Counter((label, who) for names, who in zip(labels, voter.tolist(), strict=True) for label in names)
     repeated = {label for (label, _), count in uses.items() if count > 1}
     return {label: 1 for label, _ in uses if label not in repeated}
+
+
+def _misnamed(joints: Collection[Sequence[int]], voters: int, voter: Ints, close: Links) -> list[int]:
+    """Points that lie away from where most voters put their joint, and on a joint that their own voter did not place."""
+    joint = np.full(len(voter), -1)
+    for number, own in enumerate(joints):
+        joint[own] = number
+    one, other = np.r_[close.first, close.second], np.r_[close.second, close.first]
+    same = joint[one] == joint[other]
+    if same.all():
+        return []
+    seconded = np.bincount(one[same], minlength=len(voter)) > 0
+    named = joint >= 0
+    settled = 2 * sums(joint[named], seconded[named], len(joints)) > voters
+    placed = set(zip(joint.tolist(), voter.tolist(), strict=True))
+    astray = ~seconded[one] & named[one] & named[other] & (np.tile(close.similarity, 2) > _ON_THE_SPOT)
+    pairs = zip(one[astray].tolist(), other[astray].tolist(), strict=True)
+    return sorted({a for a, b in pairs if settled[joint[a]] and (joint[b], voter[a]) not in placed})
 
 
 def _are_poses(names: int, uses: Collection[int]) -> bool:
