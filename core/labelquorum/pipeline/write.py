@@ -62,6 +62,9 @@ def _verdict(consensus: Consensus) -> Verdict | None:
 
 
 def _merged(task: int, results: Sequence[Result], judged: Sequence[tuple[str, AnyItem, Verdict]]) -> Merged:
+    if len(judged) == 1:
+        ((name, _, verdict),) = judged
+        return Merged(task, tuple(results), verdict, {name: verdict})
     each: dict[str, list[Verdict]] = {}
     for name, _, verdict in judged:
         each.setdefault(name, []).append(verdict)

@@ -91,7 +91,7 @@ def used_once(labels: Sequence[Labels], voter: Ints) -> dict[str, int]:
 
 
 def _misnamed(joints: Collection[Sequence[int]], voters: int, voter: Ints, close: Links) -> list[int]:
-    """Points that lie away from where most voters put their joint, and on a joint that their own voter did not place."""
+    """Points far from where most voters put their joint, and on a joint that their own voter did not place."""
     joint = np.full(len(voter), -1)
     for number, own in enumerate(joints):
         joint[own] = number
