@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from labelquorum.answers.number_reading import decimals_of, reading_of, resting_value
 from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Reading, Reference, Scene, Sketch
 from labelquorum.answers.rows import only_answer, pairs_of, rows_of, tasks_of, voters_of
 from labelquorum.errors import MalformedResultError
@@ -17,12 +18,12 @@ from labelquorum.limits import MAX_NUMBER
 from labelquorum.results.config import Control
 from labelquorum.results.model import Result
 from labelquorum.settings import Settings
-from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.evidence import Evidence, Numbers
 from labelquorum.stats.grouping import divide, pairs_within, sums
 from labelquorum.stats.label_model.chances import LabelModel
 from labelquorum.stats.number_model import NumberModel, fit_numbers, merge_numbers
-from labelquorum.stats.typed_numbers import Repeats, fit_typed, merge_typed, repeats_of
+from labelquorum.stats.typed_numbers import fit_typed, merge_typed, repeats_of
 
 NO_CLASSES = "Numbers on a continuous scale have no fixed set of classes."
 
@@ -41,14 +42,6 @@ _MORE_DECIMALS = 2
 _NUDGE = 0.1
 # The score of a vote that nothing can be compared with.
 _UNCHECKED = 0.5
-# Fewer votes with company than this cannot show that people measure. A vote among them is safe either way.
-_FEWEST_VOTES = 10
-# Whole numbers that lie within this width of each other, but for slips, are a rating or a small count.
-_SCALE_WIDTH, _SLIPS = 10, 0.025
-# Two typed values are equal this often, or this often beyond chance. Two measurements seldom are.
-_EQUAL, _BEYOND_CHANCE = 0.75, 0.4
-# A measurement that this share of all votes takes is where the input rests, such as 0 for "none that I noticed".
-_RESTING = 1 / 3
 # Bytes of an unreadable value that are shown: enough to find it.
 _QUOTED = 60
 
@@ -95,15 +88,14 @@ class NumberKind(Kind[float, Values, Measurers]):
     def fit(self, items: Sequence[NumberItem]) -> Measurers:
         annotators, value = voters_of(items), _values(items)
         unit, annotator = rows_of(items, annotators)
-        repeats = repeats_of(unit, value)
-        reading = self.reading_set or _reading_of(value, repeats)
+        reading = self.reading_set or reading_of(unit, value)
         return Measurers(
             annotators,
             reading,
             fit_numbers(unit, annotator, value, len(annotators), weighted=self.settings.label_method != "majority"),
             fit_typed(unit, annotator, value, len(annotators)) if reading.name == "typed" else None,
             2 * _DEVIATIONS * float(value.std()) if items else 0.0,
-            repeats.commonest if repeats.commonest_share >= _RESTING and repeats.votes >= _FEWEST_VOTES else None,
+            resting_value(unit, value),
             bool((value == value.round()).all()),
         )
 
@@ -112,20 +104,21 @@ class NumberKind(Kind[float, Values, Measurers]):
         first, second = pairs_within(unit)
         alike = sums(unit[first], self._similarities(value[first], value[second], model), len(items))
         agreement = divide(alike, np.bincount(unit[first], minlength=len(items)))
+        split = np.zeros(len(items), np.bool_)
         if model.typed:
             number, score = merge_typed(unit, annotator, value, len(model.annotators), model.typed)
         else:
-            number, score = self._measured(unit, annotator, value, agreement, model)
+            number, score, split = self._measured(unit, annotator, value, agreement, model)
         decimals = np.zeros(len(items), np.int64)
-        np.maximum.at(decimals, unit, _decimals(value))
-        rows = zip(items, number.tolist(), decimals.tolist(), score.tolist(), agreement.tolist(), strict=True)
+        np.maximum.at(decimals, unit, decimals_of(value))
+        rows = zip(items, *(column.tolist() for column in (number, decimals, split, score, agreement)), strict=True)
         return [self._consensus(model, item.summary, *row) for item, *row in rows]
 
     def _measured(
         self, unit: Ints, annotator: Ints, value: Floats, agreement: Floats, model: Measurers
-    ) -> tuple[Floats, Floats]:
-        """Each item's mean, and its expected similarity to the truth on the scale of the project's numbers."""
-        mean, error = merge_numbers(unit, annotator, value, model.numbers)
+    ) -> tuple[Floats, Floats, Bools]:
+        """Each item's mean, its expected similarity to the truth, and whether the votes lie too far apart for it."""
+        mean, error, split = merge_numbers(unit, annotator, value, model.numbers)
         scale = np.full(len(mean), self._range or model.span)
         # A mean that falls in a gap between the votes is an answer that nobody gave, and the gap is its doubt.
         nearest_vote = np.full(len(mean), np.inf)
@@ -133,13 +126,13 @@ class NumberKind(Kind[float, Values, Measurers]):
         doubt = np.maximum(_MEAN_ERROR * error, 2 * nearest_vote)
         score = np.where(scale > 0, 1 - divide(doubt, scale), agreement).clip(0, 1)
         score[(np.bincount(unit) == 1) & (error == 0)] = _UNCHECKED
-        return mean, score
+        return mean, score, split
 
     def _consensus(
-        self, model: Measurers, votes: Values, number: float, decimals: int, score: float, agreement: float
+        self, model: Measurers, votes: Values, number: float, decimals: int, split: bool, score: float, agreement: float
     ) -> Consensus:
         """`number` is the model's choice or mean, and `decimals` are those of the finest vote."""
-        ordered, measured = sorted(votes), model.reading.name == "measurement"
+        ordered, measured = sorted(votes), model.reading.name == "measurement" and not split
         middle = ordered[(len(votes) - 1) // 2], ordered[len(votes) // 2]
         if 2 * votes.count(middle[0]) > len(votes) and not (measured and middle[0] == model.resting):
             number = middle[0]
@@ -155,7 +148,7 @@ class NumberKind(Kind[float, Values, Measurers]):
         open_vote = not measured and 2 * len(supporters) <= len(votes)
         tie = open_vote and len(multimode(votes)) > 1
         # On a scale the middle of several votes is a fair answer. A typed value is right or wrong.
-        doubted = open_vote and (model.typed is not None or len(set(votes)) == len(votes))
+        doubted = open_vote and (split or model.typed is not None or len(set(votes)) == len(votes))
         return Consensus((part,), score, agreement, tie, doubted=doubted)
 
     def similarity(self, first: float, second: float) -> float:
@@ -215,17 +208,6 @@ class NumberKind(Kind[float, Values, Measurers]):
         return min(max(number, min(votes)), max(votes))
 
 
-def _reading_of(value: Floats, repeats: Repeats) -> Reading:
-    if repeats.votes < _FEWEST_VOTES:
-        return Reading("typed", "too few have been compared to show that they are measured")
-    low, high = np.quantile(value, (_SLIPS, 1 - _SLIPS), method="nearest")
-    if high - low <= _SCALE_WIDTH and (value == value.round()).all():
-        return Reading("scale", "they are whole numbers in a short range")
-    if repeats.equal >= _EQUAL or repeats.equal - repeats.by_chance >= _BEYOND_CHANCE * (1 - repeats.by_chance):
-        return Reading("typed", "people often give exactly the same number")
-    return Reading("measurement", "people give the same number little more often than by chance")
-
-
 def _parse(result: Result) -> float | None:
     # Older editors stored the input's text.
     try:
@@ -249,14 +231,6 @@ def _attribute(control: Control, name: str) -> float | None:
 
 def _values(items: Sequence[NumberItem]) -> Floats:
     return np.fromiter(chain.from_iterable([item.summary for item in items]), np.float64)
-
-
-def _decimals(value: Floats) -> Ints:
-    """How many each number was typed with. Past nine, more than any float has."""
-    decimals = np.full(len(value), 400)
-    for places in range(_DIGITS, -1, -1):
-        decimals[value.round(places) == value] = places
-    return decimals
 
 
 def _significant(number: float) -> float:

@@ -10,6 +10,7 @@ from labelquorum.pipeline.anchors import Marked
 from labelquorum.pipeline.final import gold_answer
 from labelquorum.pipeline.form import Form, Question
 from labelquorum.pipeline.items import HIDDEN, Routed, item_of
+from labelquorum.pipeline.notes import noted_by_hand
 from labelquorum.pipeline.summary import AnyItem, Link, TaskSummary
 from labelquorum.results.ballots import Ballot, Cast
 from labelquorum.results.model import Result, Task
@@ -39,10 +40,13 @@ def summarise(task: Task, casts: Sequence[Cast], form: Form, scene: Scene) -> Ta
         elif item := item_of(task.id, question, routed, name, scene):
             items[name] = [item]
     links: tuple[Link, ...] = ()
+    notes: tuple[tuple[str, str, str], ...] = ()
     if form.regions or form.per_region:
         marked = Marked(items, routed, form)
         items |= marked.items(task.id, filled, scene)
         links = marked.links(scene)
+        people = ((ballot, results) for ballot, results in casts if ballot.role == "vote")
+        notes = tuple([(name, b.name, text) for b, results in people for name, text in noted_by_hand(results)])
 
     review = msgspec.json.encode(max(reviews, key=itemgetter(0))[1]) if reviews else None
     left_out = task.left_out
@@ -60,6 +64,7 @@ def summarise(task: Task, casts: Sequence[Cast], form: Form, scene: Scene) -> Ta
         review,
         gold,
         links,
+        notes,
     )
 
 

@@ -36,16 +36,18 @@ def item_of(
     voters, answers, references, blank = [], [], [], 0
     for ballot, grouped in given:
         results = grouped.get(key, ())
+        if not results and ballot.covers is not None and question.control.name not in ballot.covers:
+            continue
         answer = known.get(bytes(results[0].value)) if known and len(results) == 1 else None
         if answer is None:
             scene.annotator = ballot.name
             if (answer := read_answer(question, results, scene)) is None:
-                blank += ballot.role == "vote"
+                blank += ballot.role == "vote" and not results
                 continue
         if ballot.role == "vote":
             voters.append(ballot.name)
             answers.append(answer)
-        elif ballot.covers is None or question.control.name in ballot.covers:
+        else:
             references.append(Reference(ballot.role, ballot.name, answer))
     if not answers:
         return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 import msgspec
 from msgspec import Raw
@@ -27,6 +28,17 @@ def without_our_notes(results: Iterable[Result]) -> tuple[Result, ...]:
     return tuple(
         result if result.meta == NOTHING else replace(result, meta=_cleaned(result.meta)) for result in results
     )
+
+
+def noted_by_hand(results: Iterable[Result]) -> list[tuple[str, str]]:
+    """The control and the text of each note that a person typed on a region. A region's results all repeat it."""
+    found: dict[tuple[object, str], str] = {}
+    for result in results:
+        if result.meta != NOTHING:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                for line in filter(str.strip, msgspec.json.decode(result.meta, type=Note).text):
+                    found.setdefault((result.id, line), result.from_name)
+    return sorted((control, line) for (_, line), control in found.items())
 
 
 def _cleaned(meta: Raw) -> Raw:

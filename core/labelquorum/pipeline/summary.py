@@ -53,6 +53,8 @@ class TaskSummary(Struct, frozen=True, array_like=True, gc=False):
     """The results of the latest review, as JSON."""
     gold: GoldAnswer | None
     links: tuple[Link, ...]
+    notes: tuple[tuple[str, str, str], ...]
+    """What voters noted on their regions: the control, the voter and the text."""
 
 
 class Verdict(Struct, frozen=True, gc=False):

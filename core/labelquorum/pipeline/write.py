@@ -18,6 +18,8 @@ Outcomes = Mapping[str, Sequence[tuple[AnyItem, Consensus]]]
 """A task's merged items, by question."""
 _Regions = dict[Anchor, tuple[Result, Part]]
 """The objects of the consensus, as they were written."""
+_Judged = tuple[str, AnyItem, Verdict]
+"""A question's name, one of its items, and how that came out."""
 
 # On these objects a span has exact ends, and none lies between two votes.
 _TEXTS = ("text", "hypertext", "paragraphs")
@@ -33,11 +35,11 @@ def assemble(task: TaskSummary, outcomes: Outcomes, form: Form) -> Merged | None
     """None if the task has no answer."""
     results: list[Result] = []
     regions: _Regions = {}
-    judged: list[tuple[str, AnyItem, Verdict]] = []
+    judged: list[_Judged] = []
     for name, merged in outcomes.items():
         if name in form.direct:
             for item, consensus in merged:
-                if verdict := _verdict(consensus):
+                if verdict := _verdict(item, consensus):
                     judged.append((name, item, verdict))
                 _write_direct(form.direct[name], item, consensus, verdict, results, regions)
     if task.links and (moved := _join_regions(task.links, results, regions, form)):
@@ -45,23 +47,22 @@ def assemble(task: TaskSummary, outcomes: Outcomes, form: Form) -> Merged | None
     if regions:
         judged += _write_anchored(outcomes, form, results, regions)
     if form.conditional:
-        filled = FilledForm(results, form.controls)
-        judged = [entry for entry in judged if _is_asked(entry[0], entry[1], filled, regions, form)]
+        judged = _as_asked(judged, task, results, regions, form)
         results = submittable(results, form.controls)
     if task.links:
         results = _with_parents(task.links, results, regions)
     return _merged(task.id, results, judged) if judged else None
 
 
-def _verdict(consensus: Consensus) -> Verdict | None:
-    """Remarks have none."""
+def _verdict(item: AnyItem, consensus: Consensus) -> Verdict | None:
+    """Remarks have none. An empty field is no vote, but casts doubt on an answer if most people left it so."""
     if consensus.remarks:
         return None
-    flags = consensus.tie, consensus.differs_from_majority, consensus.doubted
+    flags = consensus.tie, consensus.differs_from_majority, consensus.doubted or item.blank > len(item.voters)
     return Verdict(_share(consensus.score), consensus.agreement, *flags)
 
 
-def _merged(task: int, results: Sequence[Result], judged: Sequence[tuple[str, AnyItem, Verdict]]) -> Merged:
+def _merged(task: int, results: Sequence[Result], judged: Sequence[_Judged]) -> Merged:
     if len(judged) == 1:
         ((name, _, verdict),) = judged
         return Merged(task, tuple(results), verdict, {name: verdict})
@@ -88,6 +89,26 @@ def _overall(each: Sequence[Verdict]) -> Verdict:
 def _share(score: float) -> float:
     """To four digits. Label Studio's bulk import silently drops a prediction whose score is 1.0000001."""
     return 1.0 if score >= 1 else round(score * 10_000) / 10_000 if score > 0 else 0.0
+
+
+def _as_asked(
+    judged: Sequence[_Judged], task: TaskSummary, results: Sequence[Result], regions: _Regions, form: Form
+) -> list[_Judged]:
+    """Without the questions that the consensus hides.
+
+    Answers that each win their own vote can together lead where nobody went. So the task is in doubt if the consensus
+    hides a question that most people answered, or shows a required one that nobody was asked.
+    """
+    filled = FilledForm(results, form.controls)
+    asked, astray = [], False
+    for name, item, verdict in judged:
+        if _is_asked(name, item, filled, regions, form):
+            asked.append((name, item, verdict))
+        else:
+            astray |= 2 * len(item.voters) > task.votes
+    for control in (form.controls[name] for name in form.conditional & form.direct.keys() - task.items.keys()):
+        astray |= control.flag("required") and filled.shows(control) and task.votes > 1
+    return [(name, item, replace(verdict, doubted=True)) for name, item, verdict in asked] if astray else asked
 
 
 def _is_asked(name: str, item: AnyItem, filled: FilledForm, regions: _Regions, form: Form) -> bool:
@@ -144,9 +165,7 @@ def _labels(question: Question, region: Result, part: Part) -> list[Result]:
     ]
 
 
-def _write_anchored(
-    outcomes: Outcomes, form: Form, results: list[Result], regions: _Regions
-) -> list[tuple[str, AnyItem, Verdict]]:
+def _write_anchored(outcomes: Outcomes, form: Form, results: list[Result], regions: _Regions) -> list[_Judged]:
     """Add the perRegion answers and relations of the objects that made it into the consensus."""
     judged = []
     for name, merged in outcomes.items():
@@ -161,7 +180,7 @@ def _write_anchored(
                     results.append(replace(region, from_name=name, type=control.tag, value=value))
                 else:
                     results += as_relations(part.value, str(region.id), str(other.id))
-            if verdict := _verdict(consensus):
+            if verdict := _verdict(item, consensus):
                 judged.append((name, item, verdict))
     return judged
 

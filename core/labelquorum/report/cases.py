@@ -108,6 +108,9 @@ def _panels(analysis: Analysis, task: TaskSummary, merged: Merged) -> Iterator[P
             remarks = form.questions[name].kind.sketch(item.summary)[:_VOTES]
             about = " on ".join(filter(None, ("remarks", _about(item))))
             yield Panel(control=name, about=about, voters=item.voters[:_VOTES], votes=remarks)
+    for name in sorted({control for control, _, _ in task.notes}):
+        voters, notes = zip(*[note[1:] for note in task.notes if note[0] == name][:_VOTES], strict=True)
+        yield Panel(control=name, about="notes on regions", voters=voters, votes=list(map(Sketch, notes)))
 
 
 def _about(item: AnyItem) -> str:

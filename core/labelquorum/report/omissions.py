@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from labelquorum.answers.protocol import MALFORMED, UNKNOWN_LABEL, Reading
 from labelquorum.pipeline.analysis import Analysis
@@ -11,7 +12,9 @@ from labelquorum.report.model import Annotator, Counts, Omission
 from labelquorum.report.tasks import task_link
 from labelquorum.report.wording import counted, encodable, quoted
 from labelquorum.results.ballots import COPIED, MODEL, SUPERSEDED, UNNAMED
-from labelquorum.results.model import GOLD
+from labelquorum.results.model import GOLD, LeftOut
+
+LEFT_EMPTY = "A question that a colleague answered was left empty, which is no vote"
 
 # Enough to find the cause; the count tells the rest.
 _EXAMPLES = 10
@@ -41,7 +44,7 @@ def omissions(analysis: Analysis) -> list[Omission]:
         ("", analysis.source.left_out),
         *((f"Task {t.id}", t.left_out) for t in analysis.summaries if t.left_out),
     ]
-    for place, entries in located:
+    for place, entries in chain(located, _left_empty(analysis)):
         for entry in sorted(entries, key=lambda entry: entry.detail):
             counts[entry.reason] += 1
             # Keyed by detail, so that the examples differ from each other.
@@ -51,6 +54,15 @@ def omissions(analysis: Analysis) -> list[Omission]:
                 shown.setdefault(entry.detail, encodable(example[:_EXAMPLE_LENGTH]))
     ranked = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
     return [Omission(reason=reason, count=count, examples=tuple(examples[reason].values())) for reason, count in ranked]
+
+
+def _left_empty(analysis: Analysis) -> Iterator[tuple[str, Sequence[LeftOut]]]:
+    remarks = analysis.pipeline.remarks(analysis.fit)
+    for task in analysis.summaries:
+        for name, items in task.items.items():
+            for item in items:
+                if item.blank and name not in remarks:
+                    yield f"Task {task.id}", [LeftOut(LEFT_EMPTY, name)] * item.blank
 
 
 def notices(

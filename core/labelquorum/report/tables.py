@@ -178,6 +178,7 @@ def _remarks(analysis: Analysis, report: Report) -> Rows:
         for item in items_of(name, analysis.summaries):
             for voter, remark in zip(item.voters, kind.sketch(item.summary), strict=True):
                 yield item.task, name, voter, remark.text
+    yield from ((task.id, *note) for task in analysis.summaries for note in task.notes)
 
 
 @lru_cache(maxsize=1024, typed=True)

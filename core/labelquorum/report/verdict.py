@@ -18,6 +18,8 @@ _SMALL_GAIN = 0.01
 _STANDS_OUT = 1.25
 # From this mean score, merging has made up for most of the annotators' disagreement.
 _SOUND_CONSENSUS = 0.9
+# A consensus usually matches the truth better than two votes match each other. This far below, mistakes are shared.
+_SHARED_MISTAKES = 0.05
 
 _WORST_FIRST: tuple[Grade, ...] = ("poor", "fair", "good", "unknown")
 _TRUST: dict[Grade, str] = {
@@ -29,6 +31,20 @@ _TRUST: dict[Grade, str] = {
 
 
 def grade_of(control: ControlReport) -> Grade:
+    grade = _grade_by_agreement(control)
+    if (match := _failed_gold(control)) is None:
+        return grade
+    return "poor" if match < RELIABLE or grade == "poor" else "fair"
+
+
+def _failed_gold(control: ControlReport) -> float | None:
+    """The consensus's match with gold, if that is clearly below the votes' match with each other."""
+    match, pairwise = control.gold and control.gold.consensus, control.agreement.pairwise.value
+    failed = match and match.high is not None and pairwise and match.high < pairwise - _SHARED_MISTAKES
+    return match.value if match and failed else None
+
+
+def _grade_by_agreement(control: ControlReport) -> Grade:
     agreement = control.agreement
     if agreement.pairwise.value is None or agreement.pairwise.n < _FEW_TASKS:
         return "unknown"
@@ -45,7 +61,9 @@ def _is_skewed(control: ControlReport) -> bool:
     """Whether agreement is high, while one dominant answer leaves alpha low or undefined."""
     alpha, gwet = control.agreement.krippendorff_alpha.value, control.agreement.gwet_ac.value
     dominated = control.agreement.remark is not None or alpha is None
-    return dominated and (gwet or 0) >= RELIABLE and (alpha or 0) < TENTATIVE
+    # On regions Gwet's coefficient sees only which objects were marked, and not how well.
+    agreeing = (control.agreement.pairwise.value or 0) >= TENTATIVE
+    return dominated and agreeing and (gwet or 0) >= RELIABLE and (alpha or 0) < TENTATIVE
 
 
 def findings(
@@ -85,12 +103,14 @@ def _trust(name: str, controls: Mapping[str, ControlReport]) -> Finding:
     alpha = control.agreement.krippendorff_alpha.value
     if grade_of(control) == "unknown":
         sentences.insert(0, f"A grade takes {_FEW_TASKS} tasks with two votes; so far it is {pairwise.n:,}.")
-    elif grade_of(control) != "good" and alpha is not None:
+    elif _grade_by_agreement(control) != "good" and alpha is not None:
         sentences.insert(1, f"Allowing for chance, alpha is {decimal(alpha)}; the aim is {decimal(RELIABLE)}.")
     if grade_of(control) == "poor" and (control.mean_score or 0) >= _SOUND_CONSENSUS:
         answer = "Annotators often disagree. Use the consensus, not single annotations."
     if grade_of(control) == "fair" and _is_skewed(control):
         answer = "Annotators mostly agree, but one answer dominates. Check the rare ones."
+    if _failed_gold(control) is not None:
+        answer = "Annotators agree with each other more than with gold. They share mistakes, or the gold has some."
     gold = next((a.naive for a in control.consensus_accuracy if a.basis == "against gold"), None)
     if gold and gold.value is not None:
         sentences.append(f"The consensus is {percent(gold.value)} accurate on {counted(gold.n, 'gold task')}.")
@@ -170,6 +190,8 @@ def _more_votes(controls: Mapping[str, ControlReport]) -> Finding:
     if controls[name].absent is not None:
         sentence += " This counts objects and labels, not how exact their edges are."
     if accuracy[now] >= (forecast.target or 1):
+        if controls[name].absent is not None and grade_of(controls[name]) == "poor":
+            return Finding("Cannot tell", f"{where}People mark the same objects, but their outlines differ widely.")
         return Finding("No, the target is met", where + sentence)
     if more is None:
         return Finding("No, it adds under a point", where + sentence)

@@ -1,6 +1,6 @@
 """Who votes on a task: its annotations sorted into votes, reviews and gold."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 import msgspec
@@ -131,7 +131,16 @@ class Electorate:
         }
         roles: dict[str, Role] = dict.fromkeys(self._settings.scored_models, "model")
         roles.update(dict.fromkeys(self._settings.voting_models, "vote"))
-        return [(Ballot(MODEL + v, role), latest[v].result) for v, role in sorted(roles.items()) if v in latest]
+        given = [(v, role, latest[v].result) for v, role in sorted(roles.items()) if v in latest]
+        return [
+            (Ballot(MODEL + v, role, covers=controls_in(results) if role == "vote" else None), results)
+            for v, role, results in given
+        ]
+
+
+def controls_in(prediction: Iterable[Result]) -> tuple[str, ...] | None:
+    """A model votes only on the controls that it answers. An empty prediction says "nothing here" on all."""
+    return tuple(sorted({result.from_name for result in prediction})) or None
 
 
 def _why_unused(annotation: Annotation) -> str | None:

@@ -1,9 +1,11 @@
 """Consensus on numbers: a mean in which each vote is weighted by its annotator's precision."""
 
+import math
+
 import numpy as np
 from msgspec import Struct
 
-from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.arrays import Bools, Floats, Ints
 from labelquorum.stats.grouping import divide, sums
 from labelquorum.stats.label_model.fit import FEWEST_ANNOTATORS, FEWEST_UNITS
 
@@ -15,6 +17,9 @@ _ROUNDS = 3
 _SLIP, _USUAL = 10, 0.75
 # In a small project, as multiples of the largest median. A misplaced point misses by 0.9 of its number, or by 9.
 _NEVER_A_SLIP, _ALWAYS_A_SLIP = 0.5, 5
+# Where errors grow with the number, a slip in a small one is lost among the misses of large ones. So positive numbers
+# are also compared by their logarithms, where a slip misses by no less than this: by more in a small project.
+_LEAST_FACTOR, _LEAST_FACTOR_OF_FEW = 2.5, 5
 
 
 class NumberModel(Struct, frozen=True):
@@ -24,16 +29,23 @@ class NumberModel(Struct, frozen=True):
     """The standard deviation of an average vote."""
     slip: float | None = None
     """A vote that is further than this from its unit's median does not count."""
+    log_slip: float = math.inf
+    """Nor does one whose logarithm is."""
 
 
 def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, weighted: bool = True) -> NumberModel:
     """One row per vote, sorted by unit. Without `weighted` the consensus is the plain mean."""
     weights, size = np.ones(annotators + 1), np.bincount(unit)
-    slip = None
+    slip, log_slip = None, math.inf
     if weighted:
-        middle = _median(unit, value)[unit]
+        middle, factor = _median(unit, value)[unit], _log_misses(unit, value)
+        misses = factor[factor > 0]
+        log_slip = math.log(_LEAST_FACTOR_OF_FEW)
+        if len(misses) >= FEWEST_UNITS:
+            log_slip = max(_SLIP * float(np.quantile(misses, _USUAL)), math.log(_LEAST_FACTOR))
         if (slip := _slip(np.abs(value - middle), middle)) is not None:
             value = value.clip(middle - slip, middle + slip)
+        value = np.where(factor > log_slip, middle, value)
     weighted = weighted and annotators >= FEWEST_ANNOTATORS and (size > 1).sum() >= FEWEST_UNITS
     shared = size[unit] > 1
     if not shared.any():
@@ -48,25 +60,33 @@ def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, 
         variance = float(squares.mean())
         if weighted and variance > 0:
             weights = (seen + _PRIOR_VOTES) / (sums(annotator, squares, annotators + 1) / variance + _PRIOR_VOTES)
-    return NumberModel(weights, variance**0.5, slip)
+    return NumberModel(weights, variance**0.5, slip, log_slip)
 
 
-def merge_numbers(unit: Ints, annotator: Ints, value: Floats, model: NumberModel) -> tuple[Floats, Floats]:
-    """Each unit's consensus and its standard error."""
+def merge_numbers(unit: Ints, annotator: Ints, value: Floats, model: NumberModel) -> tuple[Floats, Floats, Bools]:
+    """Each unit's mean, its standard error, and whether half of its votes or more look like slips."""
     weight, middle = model.weights[annotator], _median(unit, value)
-    heard = weight
+    heard, split = weight, np.zeros(len(middle), np.bool_)
     if model.slip is not None:
-        kept = np.abs(value - middle[unit]) <= model.slip
+        kept = (np.abs(value - middle[unit]) <= model.slip) & (_log_misses(unit, value) <= model.log_slip)
         count = sums(unit, kept)
         # Slips are rare. Where half of the votes look like one, the unit is in doubt.
-        heard = weight * (kept | (2 * count <= np.bincount(unit))[unit])
+        split = 2 * count <= np.bincount(unit)
+        heard = weight * (kept | split[unit])
         weight = weight * (kept | (count == 0)[unit])
     total = sums(unit, weight)
     # Measured from the median, equal votes give exactly their value.
     mean = middle + sums(unit, weight * (value - middle[unit])) / total
     # The unit's own spread counts beside the team's, which has the weight of one vote.
     variance = divide(sums(unit, heard * (value - mean[unit]) ** 2) + model.noise**2, sums(unit, heard > 0))
-    return mean, np.sqrt(variance / total)
+    return mean, np.sqrt(variance / total), split
+
+
+def _log_misses(unit: Ints, value: Floats) -> Floats:
+    """How far each vote's logarithm lies from its unit's median. It is 0 in a unit with a vote of 0 or less."""
+    logs = np.log(np.where((sums(unit, value <= 0) == 0)[unit], value, 1))
+    misses: Floats = np.abs(logs - _median(unit, logs)[unit])
+    return misses
 
 
 def _slip(apart: Floats, middle: Floats) -> float | None:

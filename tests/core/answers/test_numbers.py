@@ -34,6 +34,9 @@ LENGTHS = team(lambda truth, rng: round(100 * truth + rng.gauss(0, 2), 1))
 CROWDS = team(lambda truth, rng: round(500 * truth + rng.gauss(0, 8)))
 RARE = team(lambda truth, rng: rng.randrange(60) * (rng.random() < 0.05))
 FEELINGS = team(lambda truth, rng: rng.randrange(100) * (rng.random() < 0.7 * truth))
+WEIGHTS = team(lambda truth, rng: round(3000**truth * rng.gauss(1, 0.03), 1))
+IDS = team(lambda truth, rng: round(9e7 * truth) + (rng.random() < 0.45) * rng.randrange(1, 9) * 10 ** rng.randrange(8))
+DAMAGE = team(lambda truth, rng: round(200 * truth + rng.gauss(0, 4)) * (truth > 0.6))
 
 
 @pytest.mark.parametrize(
@@ -50,6 +53,9 @@ FEELINGS = team(lambda truth, rng: rng.randrange(100) * (rng.random() < 0.7 * tr
         (LENGTHS, (50.1, 50.1, 53.0), "measurement", 50.1, False),
         (LENGTHS, (49.0, 50.5, 52.0), "measurement", pytest.approx(50.5, abs=0.3), False),
         (CROWDS, (100, 101, 103), "measurement", 101, False),
+        (WEIGHTS, (6.1, 58.8, 5.8), "measurement", pytest.approx(5.95, abs=0.15), False),
+        (IDS, (58700017, 50700017, 58700917), "typed", 58700017, True),
+        (DAMAGE, (0, 0, 9), "measurement", 0, False),
         (FEELINGS, (0, 0, 9), "measurement", 3, False),
     ],
 )
@@ -57,6 +63,12 @@ def test_the_votes_tell_what_the_numbers_are(others, votes, reading, expected, q
     analysis = run(votes, *others)
     assert build_report(analysis).controls["c"].read_as == reading
     assert (first(analysis), analysis.needs_review(analysis.summaries[0])) == (expected, queued)
+
+
+def test_two_measurements_that_lie_far_apart_are_not_averaged():
+    analysis = run((6.1, 58.8), *WEIGHTS)
+    assert first(analysis) in (6.1, 58.8)
+    assert analysis.needs_review(analysis.summaries[0])
 
 
 def test_a_typed_value_that_is_one_off_does_not_match_gold():

@@ -72,3 +72,19 @@ def test_the_panel_gives_the_answer_that_most_models_gave():
     analysis = analysis_of(CASES["choice"].config, [task], voting_models=tuple("abc"))
     assert analysis.summaries[0].items["c"][0].voters == ("annotator 1", "annotator 2", PANEL)
     assert as_json(analysis.merged[1].result)[0]["value"] == {"choices": ["Dog"]}
+
+
+def test_a_model_votes_only_on_the_controls_that_it_answers():
+    span = result("labels", {"start": 0, "end": 4, "labels": ["Dog"]}, name="l")
+    predictions = [{"model_version": "a", "result": [chose("Dog")]}, {"model_version": "b", "result": [span]}]
+    task = task_with([chose("Dog"), span], data=DATA) | {"predictions": predictions}
+    alone, both = (analysis_of(FORM, [task], voting_models=models) for models in (("a",), ("a", "b")))
+    assert alone.summaries[0].items["l"][0].voters == ("annotator 1",)
+    assert [(name, verdict.agreement) for name, verdict in both.merged[1].questions.items()] == [("c", 1), ("l", 1)]
+
+
+def test_a_column_that_names_the_voter_reaches_no_tasks_data(tmp_path):
+    rows = ["1,1,Ann,Rain,a", "1,2,Bob,Rain,a", "2,1,Ann,Snow,b"]
+    (tmp_path / "votes.csv").write_text("\n".join(["task,annotator_id,annotator_name,text,label", *rows]))
+    found = labelquorum.analyze(tmp_path / "votes.csv").consensus
+    assert [task["data"] for task in found] == [{"text": "Rain", "task": 1}, {"text": "Snow", "task": 2}]

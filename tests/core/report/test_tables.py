@@ -57,3 +57,11 @@ def test_no_cell_is_a_formula(formula):
 
 def test_a_label_that_is_a_signed_number_stays_a_number():
     assert table(analysis_of(config(("-1", "1")), voted("-1 -1")), "tasks.csv")[0]["pet.answer"] == "-1"
+
+
+def test_a_note_on_a_region_is_a_remark():
+    (noted,) = tasks = CASES["ocr"].tasks(1, votes=1, annotators=1)
+    for result in noted["annotations"][0]["result"][:3]:
+        result["meta"] = {"text": ["Half hidden"]}
+    rows = table(analysis_of(CASES["ocr"].config, tasks), "remarks.csv")
+    assert [tuple(row.values()) for row in rows] == [("1", "c", "annotator 1", "Half hidden")]

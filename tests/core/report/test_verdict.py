@@ -4,7 +4,8 @@ import pytest
 
 from labelquorum.report.wording import percent
 from tests.core.report.projects import LABELS, config, report_of, task, team, vote, voted
-from tests.support.simulated import CASES
+from tests.support.pipeline import task_with
+from tests.support.simulated import CASES, box, result
 
 
 @pytest.mark.parametrize(("slips", "grade"), [(0.02, "good"), (0.14, "fair"), (0.5, "poor")])
@@ -116,3 +117,19 @@ def test_more_votes_are_advised_only_where_they_help(slips, answer):
 
 def test_rounding_never_claims_all_or_nothing():
     assert [percent(share) for share in (0, 0.00001, 0.456, 0.99999, 1)] == ["0%", "0.1%", "46%", "99.9%", "100%"]
+
+
+@pytest.mark.parametrize(("wrong", "grade"), [(30, "poor"), (9, "fair"), (1, "good")])
+def test_a_team_that_agrees_against_gold_is_not_relied_on(wrong, grade):
+    rows = [f"{pet} {pet} {pet} {'Bird' if n < wrong else pet}" for n, pet in enumerate(["Cat", "Dog"] * 30)]
+    verdict = report_of(voted(*rows), gold_annotator="dee").verdict
+    assert (verdict.grade, "gold" in verdict.trust.answer) == (grade, grade != "good")
+
+
+def test_outlines_that_differ_widely_are_poor_even_if_everyone_finds_the_object():
+    def drawn(number):
+        shapes = (box(0, 30 + number, 50, radius) | {"rectanglelabels": ["Cat"]} for radius in (5, 6.8, 8.8))
+        return task_with(*([result("rectanglelabels", shape)] for shape in shapes)) | {"id": number}
+
+    verdict = report_of(list(map(drawn, range(40))), CASES["boxes"].config).verdict
+    assert (verdict.grade, verdict.more_votes.answer) == ("poor", "Cannot tell")

@@ -4,6 +4,8 @@ import pytest
 
 from labelquorum.pipeline.anchors import NO_PARENT, NO_REGION, SEVERAL_ANSWERS
 from labelquorum.pipeline.items import HIDDEN
+from labelquorum.report.build import build_report
+from labelquorum.report.omissions import LEFT_EMPTY
 from labelquorum.results.config import parse_config
 from labelquorum.results.rules import FilledForm
 from tests.support.pipeline import analysis_of, as_json, as_results, task_with
@@ -158,3 +160,24 @@ def test_a_second_label_on_a_box_is_voted_on_apart_from_the_first(split):
     results, left_out = merged(tool + colours, *votes, on="image")
     labels = [label for one in results for label in one["value"].get(one["type"], ())]
     assert (labels, len({one["id"] for one in results}), left_out) == (["Cat", "red"], 1, [])
+
+
+def test_a_consensus_that_leads_where_nobody_went_is_in_doubt():
+    several = f'<Choices name="pet" toName="o" choice="multiple">{CHOICES}</Choices>'
+    rule = 'visibleWhen="choice-{}" whenTagName="pet" whenChoiceValue="Cat,Dog"'
+    votes = [[result("choices", {"choices": [pet, "Bird"]}, name="pet")] for pet in ("Cat", "Dog")]
+
+    def doubted(form, *votes):
+        return analysis_of(view("text", form), [task_with(*votes)]).merged[1].verdict.doubted
+
+    assert not doubted(several, *votes, [chose("Bird")])
+    assert doubted(several + ask(rule.format("selected")), *([*v, chose("yes", "q")] for v in votes), [chose("Bird")])
+    assert doubted(several + ask(f'required="true" {rule.format("unselected")}'), *votes)
+
+
+def test_an_answer_that_most_left_empty_is_in_doubt_and_the_blanks_are_counted():
+    plain, spam = [chose("Cat")], [chose("Cat"), chose("yes", "q")]
+    tasks = [task_with(spam, plain, plain), task_with(spam, spam, plain) | {"id": 2}]
+    analysis = analysis_of(view("text", PET + ask()), tasks)
+    assert list(map(analysis.needs_review, analysis.summaries)) == [True, False]
+    assert [(entry.reason, entry.count) for entry in build_report(analysis).left_out] == [(LEFT_EMPTY, 3)]

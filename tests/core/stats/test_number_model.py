@@ -6,7 +6,7 @@ from labelquorum.stats.number_model import fit_numbers, merge_numbers
 
 def measure(noises, units=300):
     rng = np.random.default_rng(0)
-    truth = rng.uniform(0, 100, units)
+    truth = rng.uniform(20, 120, units)
     return truth[:, None] + rng.normal(size=(units, len(noises))) * noises, truth
 
 
@@ -68,5 +68,5 @@ def test_tiny_projects_and_majority_get_the_plain_mean(noises, units, weighted):
 
 def test_the_standard_error_is_the_size_of_the_real_errors():
     table, truth = measure([2, 2, 2, 2])
-    found, spread = merged(table)
+    found, spread, _ = merged(table)
     assert np.sqrt((spread**2).mean()) == pytest.approx((found - truth).std(), rel=0.15)

@@ -4,6 +4,7 @@ Of free wording the most central text is taken, and remarks are all kept.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import chain, combinations
 from types import MappingProxyType
@@ -11,13 +12,14 @@ from types import MappingProxyType
 import msgspec
 import numpy as np
 from msgspec import Struct
+from rapidfuzz.distance import Levenshtein
 
 from labelquorum.answers.chance import chance_distance
 from labelquorum.answers.protocol import Consensus, Item, Kind, Part, Reading, Scene, Sketch
 from labelquorum.answers.text.central import by_centrality
 from labelquorum.answers.text.reading import Spread, reading_of
 from labelquorum.answers.text.vote import vote
-from labelquorum.answers.text.words import Entries, align, distance, in_order_of, letter_distance, split
+from labelquorum.answers.text.words import Entries, Text, align, distance, in_order_of, letter_distance, split
 from labelquorum.errors import MalformedResultError
 from labelquorum.limits import MAX_TEXT_WORDS
 from labelquorum.results.model import Result
@@ -34,6 +36,9 @@ _PRIOR_TASKS = 2
 _TASK_SHARE = 0.4
 # Error rates are held in this range, so that nobody's weight is zero or outvotes everyone.
 _ERROR_RANGE = (0.01, 0.45)
+# A text of no more words is a field, such as a name or an address, where every word and sign counts.
+_FIELD_WORDS = 8
+_DIGIT = re.compile(r"\d")
 # Pairs drawn for the distance expected by chance. Its standard error is then at most 0.008.
 _CHANCE_PAIRS = 4_000
 
@@ -114,7 +119,8 @@ class TextKind(Kind[Entries, Compared, Typists]):
         mean = math.fsum(means) / len(means)
         prior = _PRIOR_TASKS * mean
         errors = {name: mean * (made[name] + prior) / (expected[name] + prior) for name in made}
-        spreads = [Spread(len(i.voters), i.blank, i.summary.distance, i.summary.letters) for i in items]
+        compared = ((item, item.summary) for item in items)
+        spreads = [Spread(len(i.voters), i.blank, s.distance, s.letters, s.answers[s.centre]) for i, s in compared]
         return Typists(self.reading_set or reading_of(self.control, spreads), mean, errors)
 
     def merge(self, items: Sequence[TextItem], model: Typists) -> list[Consensus]:
@@ -188,8 +194,25 @@ def _transcript(item: TextItem, model: Typists) -> Consensus:
     # Set so that a lone average vote scores 1 - mean_error.
     doubt = _weight(model.mean_error) * math.exp(-_weight(model.mean_error) / 2)
     found = vote(texts, align(texts, texts[summary.centre]), _weights(item, model), doubt)
-    part = Part({"text": found.entries}, tuple([voter for voter, text in enumerate(texts) if text.keys == found.keys]))
-    return Consensus((part,), found.score, summary.agreement, found.tie, found.differs_from_majority)
+    entries, supporters = found.entries, tuple([voter for voter, text in enumerate(texts) if text.keys == found.keys])
+    short = len(found.keys) <= _FIELD_WORDS
+    if short and supporters:
+        # A blend of the ways to write a name or a telephone number is none of them.
+        own = [texts[voter].entries for voter in supporters]
+        entries = min(own, key=lambda one: (2 * own.count(one) <= len(own), _edits(one, found.entries), one))
+    flags = found.tie, found.differs_from_majority, (short and found.tie) or _has_open_number(found.keys, texts)
+    return Consensus((Part({"text": entries}, supporters),), found.score, summary.agreement, *flags)
+
+
+def _edits(first: Entries, second: Entries) -> int:
+    return Levenshtein.distance("\n".join(first), "\n".join(second))
+
+
+def _has_open_number(keys: Sequence[str], texts: Sequence[Text]) -> bool:
+    """Whether a number of the consensus has no majority, and another was written. One digit can change the meaning."""
+    numbers = [{key for key in own if _DIGIT.search(key)} for own in (keys, *(text.keys for text in texts))]
+    chosen, given = numbers[0], numbers[1:]
+    return any(own - chosen for own in given) and any(2 * sum(n in own for own in given) <= len(given) for n in chosen)
 
 
 def _most_central(item: TextItem, model: Typists) -> Consensus:
@@ -201,7 +224,8 @@ def _most_central(item: TextItem, model: Typists) -> Consensus:
     # The true wording is taken to be like the votes, and one more vote would lie as far off as votes usually do.
     score = 1 - (math.fsum(apart) + 2 * model.mean_error) / (len(texts) + 1)
     tie = len(texts) == 2 * len(supporters)
-    return Consensus((Part({"text": chosen.entries}, supporters),), score, summary.agreement, tie)
+    doubted = (tie and len(chosen.keys) <= _FIELD_WORDS) or _has_open_number(chosen.keys, texts)
+    return Consensus((Part({"text": chosen.entries}, supporters),), score, summary.agreement, tie, doubted=doubted)
 
 
 def _remarks(summary: Compared, most: int) -> Consensus:

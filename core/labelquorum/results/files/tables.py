@@ -53,7 +53,8 @@ class _Reader:
         self._tasks: dict[tuple[int | str, _Cells], list[Annotation]] = {}
         self._shared: dict[int | str, set[tuple[str, Cell]]] = {}
         """In a plain table: for each task, the further cells that all its rows have in common."""
-        self._varying: set[str] = set()
+        self._varying: dict[str, set[int | str]] = {}
+        """The further columns that differ between the rows of a task, with those tasks."""
         self._answered = False
         self._with_comma = self._with_point = ""
 
@@ -79,7 +80,8 @@ class _Reader:
                 return
             shared = self._shared.setdefault(task, set(data))
             if differing := shared.symmetric_difference(data):
-                self._varying.update(name for name, _ in differing)
+                for name, _ in differing:
+                    self._varying.setdefault(name, set()).add(task)
                 shared -= differing
         annotations = self._tasks.setdefault((task, tuple(data) if layout.exported else ()), [])
         identifier = _name(row[layout.annotation]) if layout.annotation in row else None
@@ -113,10 +115,12 @@ class _Reader:
                 f"Cannot use {self._table.path}: no row has an answer in a column named after a control ({names})."
             )
         layout, tasks = self._layout, []
+        # A column that mostly differs tells of the vote, such as who gave it. It is no data where a task has one row.
+        compared = sum(len(annotations) > 1 for annotations in self._tasks.values())
+        of_votes = {name for name, differing in self._varying.items() if 2 * len(differing) > compared}
         for (task, cells), annotations in self._tasks.items():
-            data = {
-                name.removeprefix("_data_"): _value(cell) for name, cell in cells or sorted(self._shared.get(task, ()))
-            }
+            own = cells or sorted(self._shared.get(task, ()))
+            data = {name.removeprefix("_data_"): _value(cell) for name, cell in own if name not in of_votes}
             if layout.task and not (layout.exported and isinstance(task, int)):
                 data[layout.task] = task
             number = task if isinstance(task, int) else NO_ID

@@ -25,6 +25,14 @@ def unrelated(truth, noise):
     return " ".join(noise.choices(WORDS, k=8))
 
 
+def serial(truth, noise):
+    return "".join("X" if noise.random() < 0.1 else letter for letter in truth.choices("0123456789ABC", k=10))
+
+
+def loosely(truth, noise):
+    return " ".join(noise.choice(WORDS) if noise.random() < 0.35 else word for word in truth.choices(WORDS, k=12))
+
+
 def now_and_then(truth, noise):
     return "looks odd" * (noise.random() < 0.2)
 
@@ -54,12 +62,16 @@ def project(on, form, write, name="t", **settings):
         ("text", "", "comment", unrelated, "free-text"),
         ("image", CHOICE, "caption", unrelated, "free-text"),
         ("image", CHOICE, "notes", misspelt, "transcript"),
+        ("text", "", "translation", misspelt, "free-text"),
+        ("image", CHOICE, "t", serial, "transcript"),
+        ("text", CHOICE, "admission_reason", reworded, "free-text"),
+        ("text", CHOICE, "reason", lambda *_: "n/a", "remark"),
         ("text", CHOICE, "t", on_some_tasks, "free-text"),
         ("text", CHOICE, "t", now_and_then, "remark"),
         ("text", CHOICE, "t", unrelated, "remark"),
-        ("text", CHOICE, "translationNotes", reworded, "remark"),
-        ("text", f'{CHOICE}<Header value="Explain your answer"/>', "t", reworded, "remark"),
-        ("text", f'{CHOICE}<Header value="Translate the comment"/>', "t", reworded, "free-text"),
+        ("text", CHOICE, "translationNotes", loosely, "remark"),
+        ("text", f'{CHOICE}<Header value="Explain your answer"/>', "t", loosely, "remark"),
+        ("text", f'{CHOICE}<Header value="Translate the comment"/>', "t", loosely, "free-text"),
     ],
 )
 def test_the_votes_and_the_form_tell_what_a_text_is(on, form, name, write, expected):

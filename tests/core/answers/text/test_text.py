@@ -8,6 +8,7 @@ from labelquorum.limits import MAX_TEXT_WORDS
 from tests.support.pipeline import analysis_of, task_with
 
 CONFIG = '<View><Audio name="a" value="$audio"/><TextArea name="t" toName="a"/></View>'
+LONG = "please pay within two weeks of the date of our invoice"
 
 
 def task(*votes, number=1):
@@ -99,3 +100,24 @@ def test_evidence_has_pairs_and_a_chance_distance_and_says_why_it_has_no_classes
 def test_two_spellings_of_one_phrase_are_not_strung_together():
     votes = "we really can not go home today", "we really cannot go home today"
     assert text_of(merge(*votes))[0] in votes
+
+
+@pytest.mark.parametrize(
+    "votes", [("(629) 689-7584", "629-689-7584", "629 689 7584"), ("Chee Wei", "Chen Wei", "CHEN WEI")]
+)
+def test_a_short_field_is_spelt_as_somebody_typed_it(votes):
+    assert text_of(analysis_of(CONFIG, [task(*votes)], read_as={"t": "transcript"}).merged[1])[0] in votes
+
+
+@pytest.mark.parametrize("reading", ["transcript", "free-text"])
+@pytest.mark.parametrize(
+    ("votes", "doubted"),
+    [
+        (("y = 3 * x + 4", "y = 3 * x - 4"), True),
+        ((f"{LONG} No. 4471", f"{LONG} No. 4477"), True),
+        ((f"{LONG} No. 4471", f"{LONG} No. 4477", f"{LONG} Nr. 4471"), False),
+        ((f"{LONG} today", f"{LONG} to day"), False),
+    ],
+)
+def test_a_tie_in_a_short_field_or_on_a_number_is_in_doubt(votes, doubted, reading):
+    assert analysis_of(CONFIG, [task(*votes)], read_as={"t": reading}).merged[1].verdict.doubted == doubted
