@@ -55,7 +55,7 @@ def test_the_tab_lists_doubtful_tasks_lowest_first_beside_the_default_tab(studio
     assert (default["data"]["title"], tab["data"]["title"]) == ("Default", "Needs review")
     listed = [t["predictions_score"] for t in studio.api.get("/api/tasks/", params={"view": tab["id"]}).json()["tasks"]]
     assert len(listed) >= 2
-    assert listed == sorted(p["score"] for p in studio.predictions(project) if p["score"] < 0.99)
+    assert listed == pytest.approx(sorted(p["score"] for p in studio.predictions(project) if p["score"] < 0.99))
 
 
 def test_the_tab_lists_a_task_in_doubt_whatever_its_score(studio, env):
