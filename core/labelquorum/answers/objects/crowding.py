@@ -14,13 +14,13 @@ Pairs = tuple[tuple[int, int], ...]
 
 ONE_PLACE = 0.5
 """Two regions are on one place if this share of the smaller lies in the larger."""
+COUNTERPART = 0.5
+"""A region with this IoU to another is that one's counterpart, and not a part of something else."""
 
 # A region is a part of another if this share of it lies inside.
 _INSIDE = 0.7
 # Parts make up a whole if the box around them has this IoU with it, and that is this much more than any one part's.
 _MAKES_UP, _GAIN = 0.6, 0.15
-# A region with this IoU to another is that one's counterpart, and not a part of something else.
-_COUNTERPART = 0.5
 
 
 class Layout(Struct, frozen=True, gc=False):
@@ -113,7 +113,7 @@ def _parts(voters: int, voter: Ints, first: Ints, second: Ints, iou: Floats, are
                     best[who] = max(best[who], iou[link])
                 elif step == 2:
                     best[who] = 0
-                elif who != voter[region] and (best[who] < _COUNTERPART or best[who] == iou[link]):
+                elif who != voter[region] and (best[who] < COUNTERPART or best[who] == iou[link]):
                     is_part[end] = _common(iou[link], area[region], area[other]) >= _INSIDE * area[region]
                 end = earlier[end]
     return is_part

@@ -110,6 +110,13 @@ def judge(table: Table, model: ObjectModel, control: Control, settings: Settings
         chance = np.where(unsure, 0.5, np.where(readings.lost, np.minimum(chance, 0.5), chance))
         kept, contested = (kept | readings.won) & ~readings.lost, (contested | unsure) & ~readings.lost
     differs = kept & ~most & ~even
+    if len(table.won):
+        # Whoever drew a rival saw the object too, so its own few marks say nothing against it.
+        kept[table.won], kept[table.lost] = True, False
+        chance[table.won], chance[table.lost] = np.maximum(chance[table.won], _SURE), chance[table.lost].clip(max=0.5)
+        chance[table.level] = 0.5
+        contested[table.won] = contested[table.lost] = differs[table.won] = differs[table.lost] = False
+        doubted[table.level] = even[table.level] = True
     if len(table.classes) == 1 or not len(chance):
         code, certain = np.zeros(len(chance), np.int64), np.ones(len(chance))
         return Judged(chance, kept, code, certain, even, differs, doubted, contested, reach)

@@ -1,5 +1,6 @@
 """The regions of one item, before and after they are matched into objects."""
 
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -7,10 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from labelquorum.answers.objects.crowding import Layout, Pairs, crowded, lie_apart, split_links
+from labelquorum.answers.objects.divisions import find_divisions
 from labelquorum.answers.objects.marks import Marks, marks_of
 from labelquorum.answers.objects.match import Links, match
 from labelquorum.answers.objects.reading import Labels, Size
-from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.answers.objects.tiling import choose_tiling
+from labelquorum.stats.arrays import Bools, Floats, Ints
 
 Shape = TypeVar("Shape")
 
@@ -29,6 +32,8 @@ class Matching(Struct, frozen=True, kw_only=True):
     overlap: float
     excused: float
     """Like `overlap`, as `crowded` takes it."""
+    tiled: bool = True
+    """Places that voters cover alike and divide differently get a `Tiling`."""
 
 
 class Drawing(Struct, Generic[Shape], frozen=True, array_like=True, gc=False):
@@ -74,17 +79,37 @@ class Regions(Struct, Generic[Shape], frozen=True, gc=False):
     def marks(self, objects: Ints, links: Links) -> Marks:
         return marks_of(self.voters, self.voter, objects, links, self.labels, self.ids)
 
-    def by_overlap(self, layout: Layout, rules: Matching) -> Drawings[Shape]:
-        """Matches regions that have an extent, but never one with one of several parts that make it up."""
+    def by_overlap(
+        self, layout: Layout, rules: Matching, divisible: Callable[[list[int]], bool] = lambda regions: True
+    ) -> Drawings[Shape]:
+        """Matches regions that have an extent, but never two that hold different parts of a place.
+
+        `divisible` is as in `find_divisions`.
+        """
         links, preference = layout.links, self.preference(layout.links)
         marks = self.marks(match(self.voter, links, rules.least, preference), links)
         if lie_apart(layout, marks.object):
             return Drawings(replace(marks, firm_labels=rules.firm_labels), self.shapes, self.size)
-        if (split := split_links(layout, self.voters, self.voter)).any():
-            apart = replace(links, similarity=np.where(split, -np.inf, links.similarity))
+
+        def without(barred: Bools) -> Marks:
+            apart = replace(links, similarity=np.where(barred, -np.inf, links.similarity))
             # A whole and its parts are different objects, but those who drew them still agree in part.
-            agreement, objects = marks.agreement, match(self.voter, apart, rules.least, preference)
-            marks = replace(self.marks(objects, links), agreement=agreement)
+            objects = match(self.voter, apart, rules.least, preference)
+            return replace(self.marks(objects, links), agreement=marks.agreement)
+
+        if (split := split_links(layout, self.voters, self.voter)).any():
+            marks = without(split)
         rivals, neighbours = crowded(layout, self.voter, marks.object, rules.overlap, rules.excused)
-        marks = replace(marks, rivals=rivals, firm_labels=rules.firm_labels)
+        tiling = None
+        if (
+            rules.tiled
+            and neighbours
+            and (found := find_divisions(layout, self.voter, marks.object, neighbours, divisible))
+        ):
+            marks = without(split | found.unlike)
+            tiling = choose_tiling(found, marks, layout.area)
+            settled = {*tiling.won, *tiling.lost}
+            rivals, neighbours = crowded(layout, self.voter, marks.object, rules.overlap, rules.excused)
+            rivals = tuple(pair for pair in rivals if settled.isdisjoint(pair))
+        marks = replace(marks, rivals=rivals, firm_labels=rules.firm_labels, tiling=tiling)
         return Drawings(marks, self.shapes, self.size, neighbours)

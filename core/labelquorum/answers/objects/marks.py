@@ -13,6 +13,17 @@ from labelquorum.answers.objects.reading import Labels
 from labelquorum.stats.arrays import Floats, Ints
 
 
+class Tiling(Struct, frozen=True, array_like=True, gc=False):
+    """The objects of the places that voters cover alike and divide differently."""
+
+    won: tuple[int, ...]
+    lost: tuple[int, ...]
+    level: tuple[int, ...]
+    """Those that won though half of the voters read their place otherwise, or at the cost of a piece that most hold."""
+    slip: float
+    """Two ends on the first axis that lie closer together than this were meant to be the same."""
+
+
 class Marks(Struct, frozen=True, array_like=True, gc=False):
     """Arrays and tuples have one entry per region, in the order given to `marks_of`, unless they say otherwise."""
 
@@ -31,6 +42,8 @@ class Marks(Struct, frozen=True, array_like=True, gc=False):
     """Objects that are two readings of one place, the larger first. The consensus holds at most one of each pair."""
     firm_labels: bool = False
     """A label that most of the item's voters gave an object stands, even if the model doubts it."""
+    tiling: Tiling | None = None
+    """Objects that the votes alone settle. None of them is among the `rivals`."""
 
     def members(self) -> list[list[tuple[int, str]]]:
         """As `RegionKind.members` wants them."""

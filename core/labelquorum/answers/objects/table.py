@@ -38,6 +38,10 @@ class Table(Struct, frozen=True, kw_only=True):
     """(objects,): how many marked it."""
     rivals: Ints
     """(pairs, 2): as in `Marks.rivals`."""
+    won: Ints
+    """Objects, as in `Marks.tiling`, like `lost` and `level`."""
+    lost: Ints
+    level: Ints
 
     object: Ints
     """(regions,), like the rest."""
@@ -93,6 +97,7 @@ def table_of(items: Items, marks: Sequence[Marks], annotators: Sequence[str], kn
     marked = np.concatenate([none, *[one.object for one in marks]]) + before[:, 1]
     firsts = (np.cumsum(objects) - objects).tolist()
     rivals = [(first + a, first + b) for first, one in zip(firsts, marks, strict=True) for a, b in one.rivals]
+    tilings = [(first, one.tiling) for first, one in zip(firsts, marks, strict=True) if one.tiling]
     return Table(
         annotators=len(annotators),
         classes=classes,
@@ -103,6 +108,9 @@ def table_of(items: Items, marks: Sequence[Marks], annotators: Sequence[str], kn
         item=np.repeat(np.arange(len(marks)), objects),
         support=np.bincount(marked),
         rivals=np.array(rivals, np.int64).reshape(-1, 2),
+        won=np.array([first + index for first, tiling in tilings for index in tiling.won], np.int64),
+        lost=np.array([first + index for first, tiling in tilings for index in tiling.lost], np.int64),
+        level=np.array([first + index for first, tiling in tilings for index in tiling.level], np.int64),
         object=marked,
         ballot=ballot,
         annotator=ballot_annotator[ballot],

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
@@ -80,16 +81,47 @@ def cut(run: Range, given: Sequence[Range]) -> tuple[list[Range], bool]:
         if all(
             left >= SLIVER * length for left, length in zip((end - run.start, run.end - start), shortest, strict=True)
         ):
-            cutting = {one.voter for one in group}
+            cutting = {one.voter for one in group if not _runs_over(one, before, after)}
             lead = len(cutting) - sum(_holds(own, time) for voter, own in by_voter.items() if voter not in cutting)
             level = level or lead == 0
             cuts += [(end, start)] if lead > 0 else []
+    return _pieces(run, cuts), level
+
+
+def cut_between(run: Range, given: Sequence[Range]) -> list[Range]:
+    """The pieces of a run whose objects are already chosen. `given` holds the ranges of those objects only."""
+    by_object: dict[int, list[Range]] = defaultdict(list)
+    for one in given:
+        by_object[one.object].append(one)
+    inside = [own for own in by_object.values() if run.start < _centre(own) < run.end]
+    times = [
+        median_low([one.end for one in before] + [one.start for one in after])
+        for before, after in pairwise(sorted(inside, key=_centre))
+    ]
+    return _pieces(run, [(time, time) for time in times])
+
+
+def _centre(ranges: Sequence[Range]) -> float:
+    return median_low([(one.start + one.end) / 2 for one in ranges])
+
+
+def _pieces(run: Range, cuts: Sequence[tuple[float, float]]) -> list[Range]:
+    """A cut is the end of one piece and the start of the next."""
     pieces, start, reached = [], run.start, run.start
     for end, following in sorted(cuts):
         if reached < end < run.end and start < following:
             pieces.append(Range(start, end, run.labels))
             start, reached = following, end
-    return [*pieces, Range(start, run.end, run.labels)], level
+    return [*pieces, Range(start, run.end, run.labels)]
+
+
+def _runs_over(one: _Break, before: Sequence[Range], after: Sequence[Range]) -> bool:
+    """Whether a range that merely ends or starts near a cut holds most of a range on the other side of it."""
+    if one.before and not one.after:
+        return any(one.before.end > _centre([other]) for other in after)
+    if one.after and not one.before:
+        return any(one.after.start < _centre([other]) for other in before)
+    return False
 
 
 def _holds(own: Sequence[Range], time: float) -> bool:

@@ -1,12 +1,15 @@
 """Spans of text or of time as a kind of answer."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from msgspec.structs import replace
 
-from labelquorum.answers.objects.crowding import ONE_PLACE, upright_layout
+from labelquorum.answers.objects.crowding import upright_layout
 from labelquorum.answers.objects.decide import Outcome
+from labelquorum.answers.objects.divisions import LEAST_PIECE
 from labelquorum.answers.objects.drawings import Drawing, Drawings, Matching, Regions
 from labelquorum.answers.objects.kind import ShapeKind
 from labelquorum.answers.objects.marks import in_words, name_of
@@ -26,8 +29,8 @@ from labelquorum.settings import Settings
 _Item = Item[Drawing[Span], Drawings[Span]]
 
 # Any two spans of text that overlap are checked against the votes when the consensus is chosen.
-_TEXT = Matching(least=0.1, firm_labels=True, overlap=0.0, excused=0.0)
-_TIME = Matching(least=0.3, firm_labels=True, overlap=ONE_PLACE, excused=1.0)
+_TEXT = Matching(least=0.1, firm_labels=True, overlap=0.0, excused=0.0, tiled=False)
+_TIME = Matching(least=0.3, firm_labels=True, overlap=LEAST_PIECE, excused=1.0)
 # An instant has no length. It is compared as a stretch of this share of the time that the task's spans cover.
 _INSTANT = 0.01
 
@@ -52,7 +55,8 @@ class SpanKind(ShapeKind[Span]):
         if instant.any():
             bounds[:, ::2] -= bounds[:, 0].min()
             bounds[instant, ::2] += np.array([-0.5, 0.5]) * (_INSTANT * bounds[:, 2].max() or 1)
-        return regions.by_overlap(upright_layout(bounds, scene), _TEXT if _is_text(regions.shapes) else _TIME)
+        rules = _TEXT if _is_text(regions.shapes) else _TIME
+        return regions.by_overlap(upright_layout(bounds, scene), rules, partial(_are_segments, regions))
 
     def fit(self, items: Sequence[_Item]) -> ObjectModel:
         return replace(super().fit(items), lags=fit_lags([one for one in items if not _is_text(one.summary.shapes)]))
@@ -77,6 +81,15 @@ class SpanKind(ShapeKind[Span]):
             )
             for regions in summary.by_voter()
         ]
+
+
+def _are_segments(regions: Regions[Span], tangle: list[int]) -> bool:
+    """Instants divide nothing, and where one label gives way to another with no pause, the vote on moments decides."""
+    spans, labels, voter = regions.shapes, regions.labels, regions.voter
+    return all(spans[region].start < spans[region].end for region in tangle) and not any(
+        voter[one] == voter[other] and labels[one] != labels[other] and spans[other].start <= spans[one].end
+        for one, other in pairwise(sorted(tangle, key=voter.__getitem__))
+    )
 
 
 def _is_text(spans: Sequence[Span]) -> bool:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from labelquorum.answers.objects.average import quantile
 from labelquorum.answers.objects.decide import Found, Outcome
+from labelquorum.answers.objects.divisions import LEAST_PIECE
 from labelquorum.answers.objects.drawings import Drawings
 from labelquorum.answers.objects.kind import part_of
 from labelquorum.answers.objects.model import Lag
@@ -19,7 +20,7 @@ from labelquorum.answers.objects.reading import Labels
 from labelquorum.answers.objects.usages import within_limits
 from labelquorum.answers.protocol import Consensus
 from labelquorum.answers.spans.coverage import Range, cover
-from labelquorum.answers.spans.cuts import Run, bridge, cut
+from labelquorum.answers.spans.cuts import Run, bridge, cut, cut_between
 from labelquorum.answers.spans.reading import Span
 from labelquorum.answers.spans.writing import moved, spellings, value_of
 
@@ -41,6 +42,9 @@ class RangeVote:
         self._overlap: list[float] = drawings.marks.overlap.round(_DIGITS).tolist()
         self._objects = {found.index: found for found in (*outcome.found, *outcome.dropped)}
         self._kept = {found.index for found in outcome.found}
+        tiling = drawings.marks.tiling
+        self._tiled = {*tiling.won, *tiling.lost} if tiling else set()
+        self._slip = tiling.slip if tiling else 0.0
         self._labels = [self._objects[index].labels for index in self._object] if by_costs else drawings.marks.labels
         self._tie = self._doubted = False
         self._chosen: list[tuple[float, float, int, Found]] = []
@@ -63,7 +67,8 @@ class RangeVote:
             if id(found) in allowed:
                 span = self._spans[region]
                 part = part_of(found, value_of(span, tag) | moved(span, start, end, spelled), None, span.length or None)
-                # What was said about an object is written once.
+                # What was said about an object is written once, so a reviewer must see to its other ranges.
+                self._doubted = self._doubted or found.index in used
                 parts.append(replace(part, index=None) if found.index in used else part)
                 used.add(found.index)
         return outcome.consensus(parts, tie=self._tie, doubted=self._doubted)
@@ -93,28 +98,32 @@ class RangeVote:
         proposed = [self._propose(found, by_object[found.index]) for found in sorted(kept, key=attrgetter("rank"))]
         if len(by_object) == len(kept) == 1 and self._add_plain(kept[0], proposed[0], group):
             return
-        runs, pieces = _with_votes(cover(group, proposed, self._voters), group), []
-        if bridges := self._bridges(runs):
-            runs = _with_votes(cover(group, proposed + bridges, self._voters), group)
-        for run, given in runs:
+        runs = _with_votes(cover(group, proposed, self._voters), group)
+        bridges, pieces = _bridges(runs), []
+        self._tie = self._tie or 0 in bridges.values()
+        for run, given in _with_votes(cover(group, [*proposed, *bridges], self._voters), group) if bridges else runs:
             own, level = cut(run, given)
-            pieces += own
             if level:
                 self._tie = self._doubted = True
+            if any(one.object in self._tiled for one in given) and (misfit := self._misfit(own, given)):
+                tiled = self._as_tiled(run, given, runs)
+                own = tiled if self._misfit(tiled, given) < misfit else own
+            pieces += own
         self._attach(pieces, group)
 
-    def _bridges(self, runs: Sequence[Run]) -> list[Range]:
-        """The gaps between runs of one label that the voters do not mean."""
-        bridges: list[Range] = []
-        last: dict[Labels, Run] = {}
-        for run, given in runs:
-            if run.labels in last:
-                before, _ = last[run.labels]
-                if (lead := bridge(last[run.labels], (run, given))) is not None:
-                    bridges.append(Range(before.end, run.start, run.labels))
-                    self._tie = self._tie or lead == 0
-            last[run.labels] = run, given
-        return bridges
+    def _as_tiled(self, whole: Range, given: Sequence[Range], runs: Sequence[Run]) -> list[Range]:
+        """The pieces of a run by the reading that was chosen for its place. `runs` have all pauses still open."""
+        kept = [one for one in given if one.object in self._kept]
+        inside = [run for run, _ in runs if run.labels == whole.labels and whole.start <= run.start < whole.end]
+        return [piece for run in inside for piece in cut_between(run, kept)]
+
+    def _misfit(self, pieces: Sequence[Range], given: Sequence[Range]) -> float:
+        """By how much more than a slip the pieces' ends miss those of the nearest given ranges, per length."""
+        slips = [(one, max(self._slip, LEAST_PIECE * one.length)) for one in given]
+        return sum(
+            min(max(abs(one.start - start), abs(one.end - end), slip) - slip for one, slip in slips) / (end - start)
+            for start, end, *_ in pieces
+        )
 
     def _propose(self, found: Found, ranges: Sequence[Range]) -> Range:
         """The object's own range, from those of its voters."""
@@ -149,7 +158,13 @@ class RangeVote:
                 max(piece.end, one.end) - min(piece.start, one.start)
             )
             likeness[at, one.object].append((iou if one.labels == piece.labels else iou / 2, one.region))
-        ranked = sorted(likeness, key=lambda pair: (-round(sum(iou**2 for iou, _ in likeness[pair]), _DIGITS), pair))
+
+        def fit(pair: tuple[int, int]) -> float:
+            """Where readings differ, the piece must hold the same as the object, however few drew that."""
+            squares = [iou**2 for iou, _ in likeness[pair]]
+            return round(max(squares) if pair[1] in self._tiled else sum(squares), _DIGITS)
+
+        ranked = sorted(likeness, key=lambda pair: (-fit(pair), pair))
         attached: dict[int, int] = {}
         taken: set[int] = set()
         for at, index in ranked:
@@ -161,6 +176,8 @@ class RangeVote:
         for at, index in attached.items():
             (iou, region), (start, end, labels, *_) = max(likeness[at, index]), pieces[at]
             self._doubted = self._doubted or iou < _LEAST_LIKENESS
+            if index in self._tiled and self._misfit([pieces[at]], [one for one in group if one.object == index]):
+                self._doubted = True
             self._chosen.append((start, end, region, replace(self._objects[index], labels=labels)))
 
     def _add_whole(self, apart: set[int]) -> None:
@@ -172,6 +189,17 @@ class RangeVote:
                 _, _, region = max((self._labels[r] == found.labels, self._overlap[r], r) for r in own)
                 span = self._spans[region]
                 self._chosen.append((span.start, span.end, region, replace(found, labels=self._labels[region])))
+
+
+def _bridges(runs: Sequence[Run]) -> dict[Range, int]:
+    """The gaps between runs of one label that the voters do not mean, each with its lead in the vote."""
+    bridges: dict[Range, int] = {}
+    last: dict[Labels, Run] = {}
+    for run, given in runs:
+        if run.labels in last and (lead := bridge(last[run.labels], (run, given))) is not None:
+            bridges[Range(last[run.labels][0].end, run.start, run.labels)] = lead
+        last[run.labels] = run, given
+    return bridges
 
 
 def _middle(times: list[float], lags: Sequence[float], weights: Sequence[float], between: bool, outwards: int) -> float:

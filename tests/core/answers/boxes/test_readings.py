@@ -36,8 +36,15 @@ def test_an_area_that_all_covered_stands_though_no_two_boxes_match():
     assert (across(vote), vote.verdict.doubted) == ([(10, 40), (40, 70)], True)
 
 
-def test_boxes_that_were_divided_at_different_lines_meet():
-    assert across(Vote(BOXES, strips(10, 36, 70), strips(10, 44, 70))) == [(10, 40), (40, 70)]
+def test_boxes_that_were_divided_at_nearly_one_line_meet():
+    vote = Vote(BOXES, strips(10, 39.5, 70), strips(10, 40.5, 70))
+    assert (across(vote), vote.verdict.doubted) == ([(10, 40), (40, 70)], False)
+
+
+def test_boxes_that_were_divided_at_different_lines_take_one_of_the_lines_and_are_doubted():
+    vote = Vote(BOXES, strips(10, 36, 70), strips(10, 44, 70))
+    assert across(vote) in ([(10, 36), (36, 70)], [(10, 44), (44, 70)])
+    assert vote.verdict.doubted
 
 
 def test_a_gap_that_every_vote_has_stays():
