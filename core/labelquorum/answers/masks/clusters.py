@@ -1,53 +1,79 @@
 """The consensus on each cluster of overlapping pieces: a pixel vote, divided into objects, each then repaired."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from labelquorum.answers.masks.image import Drawn, ImageVotes
+from labelquorum.answers.masks.image import SLIVER_SHARE, Drawn, ImageVotes
 from labelquorum.answers.masks.instances import Instance, divided, instances_of
 from labelquorum.answers.masks.outline import Cluster, pixel_votes
-from labelquorum.answers.masks.overlay import union, within, without
+from labelquorum.answers.masks.overlay import shared, union, within, without
 from labelquorum.answers.masks.repair import Tracing, rejoined, repaired, voted_structure
 from labelquorum.answers.masks.runs import Runs, area, same, stack
 from labelquorum.answers.masks.topology import pieces, structure
 from labelquorum.answers.objects.reading import Labels
 
 
-def objects_of_clusters(votes: ImageVotes, kept: Mapping[int, Labels]) -> list[Drawn]:
-    """`kept` gives the labels of the matched objects that exist."""
-    clusters = _standing(votes, kept)
+def objects_of_clusters(votes: ImageVotes, kept: Mapping[int, Labels]) -> tuple[list[Drawn], int]:
+    """The objects, and the area of their parts that hang on a tie. `kept` labels the matched objects that exist."""
+    clusters, kept = _standing(votes, kept)
     if not clusters:
-        return []
-    masks, weights = pixel_votes(votes, clusters)
+        return [], 0
+    masks, weights, tied = pixel_votes(votes, clusters)
     found = []
-    for cluster, mask, trust in zip(clusters, masks, weights.tolist(), strict=True):
+    for cluster, mask, trust in zip(clusters, masks, weights, strict=True):
         if cluster.one_object:
             found += _one_object(votes, cluster, mask, trust)
         else:
             believed = [piece for piece in cluster.members if kept.get(votes.pieces[piece].object) == cluster.labels]
             instances, own = divided(votes, cluster.members, mask, instances_of(votes, cluster.members, set(believed)))
             found += _repaired(votes, cluster.labels, instances, own, trust)
-    return found
+    return found, tied
 
 
-def _standing(votes: ImageVotes, kept: Mapping[int, Labels]) -> list[Cluster]:
-    """The clusters that most seats painted in, or that hold a kept object with their label.
+def _standing(votes: ImageVotes, kept: Mapping[int, Labels]) -> tuple[list[Cluster], Mapping[int, Labels]]:
+    """The clusters that most seats painted in or that hold a kept object with their label, and those objects' labels.
 
     A kept object's label replaces one that most gave only if the object overlaps no other with any of its labels.
-    Otherwise the matching is too unsure for that, and the pixels decide.
+    Otherwise the matching is too unsure for that, and the pixels decide. An outvoted piece has no say in the cluster
+    of its own label, where it would pass for a part of a neighbour.
     """
     clusters: dict[int, list[int]] = defaultdict(list)
     for index, piece in enumerate(votes.pieces):
         clusters[piece.cluster].append(index)
     matched = [{votes.pieces[piece].object for piece in members} for members in clusters.values()]
     crowded = {index for objects in matched if len(objects) > 1 for index in objects}
+    if crowded and len(votes.summary.labels) > 1:
+        kept = {
+            index: _label_among_neighbours(votes, index, own) if index in crowded else own
+            for index, own in kept.items()
+        }
+        for members in clusters.values():
+            members[:] = [p for p in members if votes.pieces[p].object not in crowded or not _outvoted(votes, p, kept)]
     standing = []
-    for members, objects in zip(clusters.values(), matched, strict=True):
+    for members in filter(None, clusters.values()):
+        objects = {votes.pieces[piece].object for piece in members}
         labels, single = votes.labels[members[0]], len(objects) == 1
         seats = len(members) if single else len({votes.pieces[piece].seat for piece in members})
         if seats == votes.seats or (2 * seats > votes.seats and objects <= crowded) or labels in map(kept.get, objects):
             standing.append(Cluster(labels, votes.objects[min(objects)] if single else members, single))
-    return standing
+    return standing, kept
+
+
+def _label_among_neighbours(votes: ImageVotes, index: int, modelled: Labels) -> Labels:
+    """A tie on an object's label goes to the best seat, as one on a pixel does, so that neighbours fit together."""
+    counts, weights = Counter[Labels](), Counter[Labels]()
+    for piece in votes.objects[index]:
+        counts[votes.labels[piece]] += 1
+        weights[votes.labels[piece]] += votes.weights[votes.pieces[piece].seat]
+    return max(weights, key=weights.__getitem__) if counts[modelled] == max(counts.values()) else modelled
+
+
+def _outvoted(votes: ImageVotes, piece: int, kept: Mapping[int, Labels]) -> bool:
+    """Whether its object is kept with another label, and its own has a majority on no more than a sliver of it."""
+    labels, own = votes.labels[piece], votes.pieces[piece]
+    if kept.get(own.object, labels) == labels:
+        return False
+    return shared(votes.masks[piece], votes.majority(labels)) < SLIVER_SHARE * own.area
 
 
 def _one_object(votes: ImageVotes, cluster: Cluster, mask: Runs, trust: Sequence[int]) -> list[Drawn]:

@@ -10,28 +10,34 @@ import numpy as np
 from msgspec.structs import replace
 
 from labelquorum.answers.masks.clusters import objects_of_clusters
+from labelquorum.answers.masks.doubt import hangs_on_ties
 from labelquorum.answers.masks.image import Drawn, ImageVotes
 from labelquorum.answers.masks.overlay import measure, neighbours, touch
 from labelquorum.answers.masks.repair import parted
 from labelquorum.answers.masks.runs import stack
+from labelquorum.answers.masks.slivers import without_slivers
 from labelquorum.answers.masks.tiling import tiled
+from labelquorum.answers.masks.topology import SPECK_AREA
 from labelquorum.answers.objects.decide import Outcome
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.limits import MAX_MASK_PAIRS
 
-# A piece with at most this share of the area of its region's largest may be a slip of the hand.
+# A speck with at most this share of the area of its region's largest may be a slip of the hand.
 _SLIP = 0.05
 # An object that a minority marked needs this score. Strays that happen to overlap fit each other too badly for it.
 _LIKELY = 0.5
 _GROWN = np.array((-1, -1, 1, 1))
 
 
-def consensus(votes: ImageVotes, outcome: Outcome) -> list[Drawn]:
-    """`outcome` is the verdict of the model that all regions share, on the matched objects."""
-    found = objects_of_clusters(votes, _existing(votes, outcome))
+def consensus(votes: ImageVotes, outcome: Outcome, polygons: bool) -> tuple[list[Drawn], bool]:
+    """The objects, and whether their shapes need review. `outcome` is the shared model's verdict on matched objects."""
+    found, tied = objects_of_clusters(votes, _existing(votes, outcome))
     if len(found) > 1:
         found = _kept_apart(votes, found)
-    return tiled(votes, found) if len(votes.summary.labels) > 1 else found
+    if len(votes.summary.labels) > 1:
+        found = tiled(votes, found)
+    found, slivers = without_slivers(votes, found) if polygons and len(found) > 1 else (found, False)
+    return found, slivers or hangs_on_ties(votes, tied)
 
 
 def _existing(votes: ImageVotes, outcome: Outcome) -> dict[int, Labels]:
@@ -58,7 +64,7 @@ def _existing(votes: ImageVotes, outcome: Outcome) -> dict[int, Labels]:
         for found in outcome.found
         if found.index not in kept
         and (2 * len(found.regions) == seats or (len(found.regions) > 1 and found.score > _LIKELY))
-        and any(pieces[piece].area > _SLIP * largest[pieces[piece].region] for piece in found.regions)
+        and any(pieces[piece].area > min(_SLIP * largest[pieces[piece].region], SPECK_AREA) for piece in found.regions)
     ]
     if min(counts) == max(counts) == 1 and contested:
         contested = [] if kept else [max(contested, key=lambda found: (round(found.score, 9), strength(found.index)))]

@@ -16,7 +16,7 @@ from labelquorum.answers.objects.reading import Labels
 from labelquorum.stats.arrays import Ints
 
 # A sliver has under this share of each piece that it lies in.
-_SLIVER = 0.25
+SLIVER_SHARE = 0.25
 # What most painted is no sliver if it reaches this many pixels in every direction from some point.
 _SOLID = 2
 
@@ -93,7 +93,8 @@ class ImageVotes:
         """Whether voted pixels are only what outlines leave where they cross, and so may be dropped or relabelled."""
         if shared(mask, self.unanimous(labels)) or len(eroded(within(mask, self.majority(labels)), _SOLID)):
             return False
-        return area(mask) < _SLIVER * min([self.pieces[piece].area for piece in self.owners_at(mask, labels).values()])
+        owners = self.owners_at(mask, labels).values()
+        return area(mask) < SLIVER_SHARE * min([self.pieces[piece].area for piece in owners])
 
     def object_of(self, members: Iterable[int]) -> int:
         """The matched object that most of these pieces are in."""

@@ -47,8 +47,8 @@ def instances_of(votes: ImageVotes, members: Sequence[int], believed: Container[
     """
     found, owners = votes.pieces, _owners(votes, members)
     proposed = [piece for piece in members if 2 * len(owners[piece]) > votes.seats or piece in believed]
-    # Pieces that more colleagues drew alike go first.
-    proposed.sort(key=lambda piece: (-round(found[piece].overlap, 9), -found[piece].area))
+    # Places that most marked go first, and among them the pieces that more colleagues drew alike.
+    proposed.sort(key=lambda p: (2 * len(owners[p]) <= votes.seats, -round(found[p].overlap, 9), -found[p].area))
     standing: list[Owners] = []
     owned: dict[int, list[int]] = defaultdict(list)
     for own in {frozenset(owners[piece].items()): owners[piece] for piece in proposed}.values():
@@ -100,7 +100,10 @@ def divided(
 def _with_rest(
     votes: ImageVotes, labels: Labels, instances: list[Instance], masks: list[Runs], rest: Runs
 ) -> tuple[list[Instance], list[Runs]]:
-    """A voted part that no object reached joins the one whose pieces it lies in, or else is an object of its own."""
+    """A voted part that no object reached joins the one whose pieces it lies in, or else is an object of its own.
+
+    It is dropped as a sliver only if other objects' outlines left it, or if most seats have no piece there.
+    """
     found, parts = list(instances), [[mask] for mask in masks]
     owned: dict[int, list[int]] = defaultdict(list)
     for place, instance in enumerate(instances):
@@ -111,10 +114,10 @@ def _with_rest(
         fits = Counter([place for piece in owners.values() for place in owned[piece]]).most_common(1)
         if fits and 2 * fits[0][1] >= len(owners):
             parts[fits[0][0]].append(part)
-        elif not votes.is_sliver(part, labels):
+        elif (alone := not fits and 2 * len(owners) > votes.seats) or not votes.is_sliver(part, labels):
             for piece in owners.values():
                 owned[piece].append(len(found))
-            found.append(Instance(owners, []))
+            found.append(Instance(owners, sorted(owners.values()) if alone else []))
             parts.append([part])
     return found, [union(own) for own in parts]
 
@@ -125,4 +128,4 @@ def _core(votes: ImageVotes, instance: Instance, voted: Runs) -> Runs:
     own = [votes.masks[piece] for piece in ranked]
     # With an even number, the most skilled seat's piece counts twice and so settles the ties.
     core = own[0] if len(own) < 3 else marked_by(stack(own if len(own) % 2 else [own[0], *own]), len(own) // 2 + 1)
-    return within(core, voted) if 2 * shared(core, voted) >= area(core) else core
+    return within(core, voted) if 2 * shared(core, voted) >= min(map(area, [core, *own])) else core

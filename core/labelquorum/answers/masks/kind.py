@@ -8,13 +8,14 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import replace
 
+from labelquorum.answers.masks.doubt import without_fragments
 from labelquorum.answers.masks.drawing import OTHER_SHAPE, Drawing, Reader, values_of
 from labelquorum.answers.masks.evidence import with_pixels
 from labelquorum.answers.masks.runs import unpack
 from labelquorum.answers.masks.summary import Summary, Survey, summarise
 from labelquorum.answers.masks.survey import main_objects, objects_of, pieces_of, take_survey
 from labelquorum.answers.masks.vote import Choice, by_layers, by_objects
-from labelquorum.answers.objects.decide import decide
+from labelquorum.answers.objects.decide import Outcome, decide
 from labelquorum.answers.objects.evidence import evidence_of
 from labelquorum.answers.objects.marks import Marks, in_words, name_of
 from labelquorum.answers.objects.model import ObjectModel, fit_objects
@@ -108,13 +109,23 @@ class MaskKind(RegionKind[Drawing, Summary, Model]):
     def choose(self, items: Sequence[MaskItem], model: Model) -> Iterator[Choice]:
         """Each item's consensus as masks."""
         if model.objects is not None:
-            outcomes = decide(*self._marks(items), model.objects, self.control, self.settings)
-            for item, outcome in zip(items, outcomes, strict=True):
+            for item, outcome in zip(items, self._outcomes(items, model.objects), strict=True):
                 yield by_objects(item.summary, outcome, self._polygons)
             return
         for item in items:
             skills = [model.skills.get(name, model.agreement) for name in _seated(item)]
             yield by_layers(item.summary, self.settings.mask_method, skills, self._polygons)
+
+    def _outcomes(self, items: Sequence[MaskItem], model: ObjectModel) -> list[Outcome]:
+        """The shared model's verdicts. An item stays doubted only if it is so without the fragments of its splits."""
+        seated, marks = self._marks(items)
+        outcomes = decide(seated, marks, model, self.control, self.settings)
+        if doubted := [index for index, outcome in enumerate(outcomes) if outcome.doubted]:
+            whole = [without_fragments(self._survey(items[index].summary)) for index in doubted]
+            again = decide([seated[index] for index in doubted], whole, model, self.control, self.settings)
+            for index, outcome in zip(doubted, again, strict=True):
+                outcomes[index] = replace(outcomes[index], doubted=outcome.doubted)
+        return outcomes
 
     def merge(self, items: Sequence[MaskItem], model: Model) -> list[Consensus]:
         choices = zip(items, self.choose(items, model), strict=True)

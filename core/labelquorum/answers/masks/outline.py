@@ -7,8 +7,18 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.masks.image import ImageVotes
-from labelquorum.answers.masks.overlay import INDEX_BITS, at_least, events_of, strays_from, union, without
-from labelquorum.answers.masks.runs import Runs, Stack, stack, unsigned
+from labelquorum.answers.masks.overlay import (
+    INDEX_BITS,
+    at_least,
+    events_of,
+    is_near,
+    strays_from,
+    union,
+    within,
+    without,
+)
+from labelquorum.answers.masks.parts import SHIFTED_BORDER, with_parts
+from labelquorum.answers.masks.runs import Runs, Stack, area, stack, unsigned
 from labelquorum.answers.masks.smoothing import Smoothing, smoothed_vote
 from labelquorum.answers.masks.topology import pieces
 from labelquorum.answers.objects.compiled import kernel
@@ -29,6 +39,8 @@ _THIN_DISCOUNT = 0.05
 _APART = 0.75
 # Outlines of one edge lie up to about this many times their mean distance apart. What lies further is another part.
 _SCATTER = 2
+# However far they scatter, weights move the outline of the plain majority by no more than this share of its girth.
+_MOST_MOVED = 1 / 3
 # Weights become whole numbers up to this, so that sums are exact and equal annotators tie exactly.
 _WEIGHT_STEPS = 1_000
 # Tracings of a thin curve may share no pixel, and still have a say.
@@ -43,8 +55,8 @@ class Cluster(Struct, frozen=True, gc=False):
     """If so, a seat with no piece overlooked it and abstains. Otherwise it counts against the disputed pixels."""
 
 
-def pixel_votes(votes: ImageVotes, clusters: Sequence[Cluster]) -> tuple[list[Runs], Ints]:
-    """Each cluster's voted pixels, and (clusters, seats) weights.
+def pixel_votes(votes: ImageVotes, clusters: Sequence[Cluster]) -> tuple[list[Runs], list[list[int]], int]:
+    """Each cluster's voted pixels and its seats' weights, and the area of all parts that hang on a tie.
 
     All of a seat's paint in a cluster is one vote, however it is cut into pieces. The result has every pixel that
     all of those votes have, and none that none has.
@@ -56,9 +68,15 @@ def pixel_votes(votes: ImageVotes, clusters: Sequence[Cluster]) -> tuple[list[Ru
     for start, end in pairwise(cuts.tolist()):
         events[start:end].sort()
     abstain = np.array([cluster.one_object for cluster in clusters])
-    edges, offsets, weights, reach = _vote_all(events, cuts, abstain, np.array(votes.skills), votes.summary.size)
+    skills, size = np.array(votes.skills), votes.summary.size
+    edges, offsets, weights, reach, open_parts = _vote_all(events, cuts, abstain, skills, size)
     found = Stack(edges, offsets).masks()
-    return list(map(_with_lost_parts, found[::2], found[1::2], reach.tolist())), weights
+    voted, trust, tied = list(map(_with_lost_parts, found[::2], found[1::2], reach.tolist())), weights.tolist(), 0
+    for index in open_parts.nonzero()[0].tolist():
+        drawn = [union(own) for own in votes.by_seat(clusters[index].members)]
+        voted[index], pixels = with_parts(voted[index], drawn, trust[index], int(reach[index]))
+        tied += pixels
+    return voted, trust, tied
 
 
 def _with_lost_parts(voted: Runs, lost: Runs, reach: int) -> Runs:
@@ -72,21 +90,31 @@ def _with_lost_parts(voted: Runs, lost: Runs, reach: int) -> Runs:
 @kernel
 def _vote_all(
     events: Ints, cuts: Ints, abstain: Bools, skills: Floats, size: tuple[int, int]
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """A stack with two masks for each cluster, and its weights and reach.
+) -> tuple[Ints, Ints, Ints, Ints, Bools]:
+    """A stack with two masks for each cluster, its weights and reach, and whether `with_parts` has work to do.
 
     The masks are the vote, and the pixels of the plain majority that it lacks if any lies beyond the reach.
     """
     clusters, seats = len(abstain), len(skills)
     edges, offsets = np.empty(len(events), np.int64), np.zeros(2 * clusters + 1, np.int64)
     weights, reach = np.empty((clusters, seats), np.int64), np.empty(clusters, np.int64)
+    open_parts = np.empty(clusters, np.bool_)
     for cluster in range(clusters):
         position, seat, sign = _borders(events[cuts[cluster] : cuts[cluster + 1]], seats)
         shared = _shared(position, seat, sign, seats)
         own, how, quorum, reach[cluster] = _plan(shared, len(position), skills, abstain[cluster])
-        position, level, count = _summed(position, seat, sign, own)
-        voted = smoothed_vote(position, level, how, size)
-        lost = without(at_least(position, count, quorum), voted)
+        steps, level, count = _summed(position, seat, sign, own)
+        voted, majority = smoothed_vote(steps, level, how, size), at_least(steps, count, seats // 2 + 1)
+        lost = without(majority if 2 * quorum > seats else at_least(steps, count, quorum), voted)
+        if not how.thin:
+            girth = area(majority) / max(len(majority), 1)
+            reach[cluster] = min(reach[cluster], how.radius + 1 + int(_MOST_MOVED * girth))
+            voted = _near_half(voted, steps, count, own, reach[cluster])
+        tied = majority[:0] if seats % 2 else without(at_least(steps, count, seats // 2), majority)
+        open_parts[cluster] = min(len(majority), len(voted)) > 0 and (
+            _most_stray(position, seat, sign, seats, voted, reach[cluster])
+            or strays_from(tied, majority, max(reach[cluster], SHIFTED_BORDER))
+        )
         for place, mask in enumerate((voted, lost if strays_from(lost, voted, reach[cluster]) else lost[:0])):
             start = offsets[2 * cluster + place]
             if start + len(mask) > len(edges):
@@ -96,7 +124,34 @@ def _vote_all(
             offsets[2 * cluster + place + 1] = start + len(mask)
         for voter in range(seats):
             weights[cluster, voter] = own[voter]
-    return edges, offsets, weights, reach
+    return edges, offsets, weights, reach, open_parts
+
+
+@kernel
+def _near_half(voted: Runs, position: Ints, count: Ints, weights: Ints, reach: int) -> Runs:
+    """The vote, less what a heavy minority added if that lies over `reach` pixels from what half of the voters drew."""
+    voters = total = heaviest = 0
+    for weight in weights:
+        voters, total, heaviest = voters + (weight > 0), total + weight, max(heaviest, weight)
+    if heaviest * ((voters - 1) // 2) < _SHARE * total:
+        return voted
+    half = at_least(position, count, (voters + 1) // 2)
+    return within(voted, half) if strays_from(without(voted, half), half, reach) else voted
+
+
+@kernel
+def _most_stray(position: Ints, seat: Ints, sign: Ints, seats: int, mask: Runs, reach: int) -> bool:
+    """Whether most seats have a run that starts or ends over `reach` pixels from the mask, which is not empty."""
+    strays, count, at = np.zeros(seats, np.bool_), 0, 0
+    for i in range(len(position)):
+        pixel = position[i] - (sign[i] < 0)
+        while at + 2 < len(mask) and mask[unsigned(at + 1)] + reach <= pixel:
+            at += 2
+        if mask[unsigned(at)] - reach <= pixel < mask[unsigned(at + 1)] + reach or strays[seat[i]]:
+            continue
+        if not is_near(mask, pixel, pixel + 1, reach):
+            strays[seat[i]], count = True, count + 1
+    return 2 * count > seats
 
 
 @kernel

@@ -8,15 +8,10 @@ from msgspec.structs import replace
 from labelquorum.answers.masks import classes
 from labelquorum.answers.masks.growth import grown_into
 from labelquorum.answers.masks.image import Drawn, ImageVotes
-from labelquorum.answers.masks.overlay import eroded, marked_by, touch, union, within, without
-from labelquorum.answers.masks.runs import Runs, area, same, stack
+from labelquorum.answers.masks.overlay import touch, union, within, without
+from labelquorum.answers.masks.runs import Runs, same, stack
 from labelquorum.answers.masks.topology import pieces
 from labelquorum.answers.objects.reading import Labels
-
-# Along a border between classes, no label may have a majority for about this many pixels to either side.
-_BORDER = 3
-# A task needs review once a tie between labels decides this share of its paint, borders aside.
-_TIED_SHARE = 0.01
 
 
 def tiled(votes: ImageVotes, found: list[Drawn]) -> list[Drawn]:
@@ -25,23 +20,14 @@ def tiled(votes: ImageVotes, found: list[Drawn]) -> list[Drawn]:
     given = [votes.layer(labels).masks() for labels in names]
     groups = [[each for each in found if each.labels == labels] for labels in names]
     before = [union([each.mask for each in group]) for group in groups]
-    after = classes.reconciled(before, given, np.array(votes.weights), union(classes.gaps(before, given)))
+    claimed = [union([layer, votes.unanimous(labels)]) for layer, labels in zip(before, names, strict=True)]
+    after = classes.reconciled(claimed, given, np.array(votes.weights), union(classes.gaps(claimed, given)))
     if all(map(same, before, after)):
         return found
     slivers = [_slivers(votes, *layer) for layer in zip(names, before, after, strict=True)]
     if any(map(len, slivers)):
         after = _absorbed(after, slivers, given)
     return [each for layer in zip(names, groups, before, after, strict=True) for each in _refitted(votes, *layer)]
-
-
-def has_tied_area(votes: ImageVotes) -> bool:
-    """Whether most seats painted a sizeable area, but no label has a majority there."""
-    if len(votes.summary.labels) < 2:
-        return False
-    drawings = stack([union(own) for own in votes.by_seat(range(len(votes.pieces)))])
-    painted = marked_by(drawings, votes.seats // 2 + 1)
-    tied = without(painted, union([votes.majority(labels) for labels in votes.summary.labels]))
-    return area(eroded(tied, _BORDER)) > _TIED_SHARE * area(painted)
 
 
 def _slivers(votes: ImageVotes, labels: Labels, before: Runs, after: Runs) -> Runs:

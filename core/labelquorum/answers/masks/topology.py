@@ -21,6 +21,10 @@ from labelquorum.stats.arrays import Ints
 
 _INSIDE, _WANTED, _WAITING = 1, 2, 4
 
+# A slip of the hand leaves a speck or a pinhole of up to about 7 x 7 pixels. Anything larger was meant.
+SPECK_REACH = 3
+SPECK_AREA = (2 * SPECK_REACH + 1) ** 2
+
 
 class Pieces(NamedTuple):
     masks: Stack

@@ -12,7 +12,6 @@ from labelquorum.answers.masks.regions import Shape, as_drawn, as_objects, as_re
 from labelquorum.answers.masks.runs import Runs, Stack, area, same
 from labelquorum.answers.masks.summary import Summary
 from labelquorum.answers.masks.survey import take_survey
-from labelquorum.answers.masks.tiling import has_tied_area
 from labelquorum.answers.objects.decide import Outcome
 from labelquorum.answers.objects.reading import Labels
 from labelquorum.settings import MaskMethod
@@ -33,19 +32,19 @@ class Choice(NamedTuple):
 def by_objects(summary: Summary, outcome: Outcome, polygons: bool) -> Choice:
     """The hybrid method. Polygons are objects as they stand; other regions are taken apart into their pieces."""
     votes, differs = _unpacked(summary, outcome.weights, polygons), outcome.differs_from_majority
+    unsure = False
     if summary.unanimous:
         shapes = as_drawn(votes, dict.fromkeys(summary.labels, 0))
         shapes = [shape._replace(agreement=summary.agreement) for shape in shapes]
     else:
-        drawn = hybrid.consensus(votes, outcome)
+        drawn, unsure = hybrid.consensus(votes, outcome, polygons)
         differs = differs or any(each.mended for each in drawn)
         shapes = as_regions(votes, drawn, polygons)
     if polygons:
         shapes = for_tracing(votes, shapes)
     scores: dict[int | None, float] = {found.index: found.score for found in outcome.found}
     shapes = [shape._replace(score=scores.get(shape.member)) for shape in shapes]
-    tied = has_tied_area(votes)
-    return Choice(shapes, outcome.tie or tied, differs, outcome.score, outcome.doubted or tied)
+    return Choice(shapes, outcome.tie or unsure, differs, outcome.score, outcome.doubted or unsure)
 
 
 def _unpacked(summary: Summary, skills: Sequence[float], polygons: bool) -> ImageVotes:

@@ -175,3 +175,38 @@ def test_arrays_of_0_and_255_are_taken():
 def test_unusable_arrays_are_refused(masks, method, message):
     with pytest.raises(InputError, match=message):
         vote_masks(masks, method)
+
+
+def test_each_hole_goes_by_the_vote_on_that_hole():
+    organ, left, right = disc(60, 60, 55), disc(35, 60, 12), disc(85, 60, 12)
+    found = vote_masks([organ & ~left, organ & ~right, organ & ~left & ~right])
+    assert pieces_and_holes(found) == (1, 2)
+    assert not (found & (disc(35, 60, 10) | disc(85, 60, 10))).any()
+    assert np.array_equal(vote_masks([organ & ~disc(x, 60, 8) for x in (30, 60, 90)]), organ)
+
+
+def test_a_slit_goes_by_the_vote_too_though_it_is_as_narrow_as_a_pinhole():
+    organ, slits = disc(60, 60, 55), [block(x, 30, x + 4, 90) for x in (35, 60, 85)]
+    assert np.array_equal(vote_masks([organ & ~slit for slit in slits]), organ)
+    assert pieces_and_holes(vote_masks([organ & ~np.any(slits, axis=0) | slit for slit in slits])) == (1, 3)
+
+
+@pytest.mark.parametrize("radii", [(6, 15, 40), (8, 20, 45), (6, 15, 15, 40, 40), (8, 9, 20, 45, 46)])
+def test_of_nested_outlines_the_middle_one_stands(radii):
+    found = vote_masks([disc(60, 60, radius) for radius in radii])
+    assert np.sqrt(found.sum() / np.pi) == pytest.approx(np.median(radii), abs=2)
+
+
+def test_a_small_object_that_most_marked_stands_though_the_marks_hardly_overlap():
+    large = disc(40, 60, 35)
+    found = vote_masks([large | block(100, 58, 105, 63), large | block(104, 58, 109, 63), large])
+    assert pieces_and_holes(found) == (2, 0)
+    assert (found & ~large).sum() == 25
+
+
+@pytest.mark.parametrize("body", [disc(25, 60, 22), block(20, 2, 25, 118)], ids=["cell", "crack"])
+@pytest.mark.parametrize("rows", [(56, 59, 62), (56, 61), (56, 59, None)])
+def test_a_thin_part_that_most_traced_side_by_side_stands_as_one_line(body, rows):
+    found = vote_masks([body | block(22, row, 95, row + 3) if row else body for row in rows])
+    assert pieces_and_holes(found) == (1, 0)
+    assert (found[:, 55:95].sum(axis=0) == 3).all()

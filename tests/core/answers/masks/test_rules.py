@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from labelquorum.settings import MaskMethod
-from tests.support.masks import blank, brush, grown, merged, painted, polygon
+from tests.support.masks import blank, block, brush, grown, iou, merged, painted, polygon
 from tests.support.pipeline import analysis_of, as_json, task_with
 from tests.support.simulated import CASES
 
@@ -157,3 +157,30 @@ def test_the_order_of_votes_and_regions_changes_nothing(draw):
         votes = list(draw(rng, rng.integers(2, 6)))
         found, again = (merged(*each, case=case)[1] for each in (votes, [vote[::-1] for vote in votes[::-1]]))
         assert [region["value"] for region in found] == [region["value"] for region in again]
+
+
+@pytest.mark.parametrize("border", [56, 64])
+def test_neighbours_whose_labels_two_voters_swap_stay_two_regions_with_a_label_each(border):
+    left, right = block(10, 30, 60, 90), block(60, 30, 110, 90)
+    other = [brush(block(10, 31, border, 91), "Dog", "a"), brush(block(border, 31, 110, 91), "Cat", "b")]
+    found = merged([brush(left, "Cat", "a"), brush(right, "Dog", "b")], other)[1]
+    assert sorted(region["value"]["brushlabels"] for region in found) == [["Cat"], ["Dog"]]
+    assert all(max(iou(painted(region), square) for region in found) > 0.85 for square in (left, right))
+
+
+@pytest.mark.parametrize("voters", [2, 3, 4])
+def test_polygons_that_tile_come_back_without_slivers(voters):
+    """Twelve parcels with shared corners. One label in twenty is wrong."""
+    rng, tasks = np.random.default_rng(voters), []
+    for number in range(25):
+        grid = np.stack(np.meshgrid(np.linspace(8, 92, 5), np.linspace(8, 92, 4), indexing="ij"), axis=-1)
+        grid, names, votes = grid + rng.normal(0, 2.5, grid.shape), rng.choice(NAMES[:2], (4, 3)), []
+        for _ in range(voters):
+            at, given = grid + rng.normal(0, 0.6, grid.shape), np.where(rng.random((4, 3)) < 0.05, NAMES[2], names)
+            rings = {(x, y): np.r_[at[x : x + 2, y], at[x : x + 2, y + 1][::-1]] for x, y in np.ndindex(4, 3)}
+            votes.append([polygon(ring.tolist(), str(given[k]), str(k), (400, 300)) for k, ring in rings.items()])
+        tasks.append(task_with(*votes) | {"id": number})
+    found = analysis_of(CASES["polygons"].config, tasks).merged
+    # A corner that everyone gave a wrong label, each through another parcel, must stand. That is rare, and doubted.
+    others = [found[number] for number in range(25) if len(as_json(found[number].result)) != 12]
+    assert [task.verdict.doubted for task in others] in ([], [True])
