@@ -19,7 +19,8 @@ from labelquorum.results.model import Result
 from labelquorum.settings import Settings
 
 # Boxes that overlap within one vote do so by up to about twice as much between votes, which needs no second look.
-_MATCHING = Matching(least=0.3, overlap=0.02, excused=2.0)
+# A hand misses by up to 1% of the image, a few pixels as the editor shows it, which boxes of twice that size absorb.
+_MATCHING = Matching(least=0.3, overlap=0.02, excused=2.0, sides=(2.0, 2.0))
 
 
 class _Rectangle(Labelled):

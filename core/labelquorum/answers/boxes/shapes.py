@@ -34,10 +34,12 @@ def choose_shapes(drawings: Drawings[Box], outcome: Outcome, geometry: Geometry)
     for found in outcome.found:
         if shapes[found.regions[0]] == shapes[found.regions[-1]]:  # they are sorted
             boxes[found.index] = shapes[found.regions[0]]
+        elif found.index in drawings.joined:  # edges that lean inwards would leave little of it
+            boxes[found.index] = _median(drawings, found, outcome, geometry)
         elif upright or geometry.are_upright([shapes[region] for region in found.regions]):
             boxes[found.index] = _box(edges[found.index])
         else:
-            boxes[found.index] = _turned(drawings, found, outcome, geometry)
+            boxes[found.index] = _median(drawings, found, outcome, geometry)
     if drawings.neighbours and len(boxes) > 1:
         boxes = _with_room(boxes, drawings, outcome, geometry)
         if upright:
@@ -58,7 +60,7 @@ def _box(edges: Edges) -> Box:
     return left, top, max(0.0, right - left), max(0.0, bottom - top), 0.0
 
 
-def _turned(drawings: Drawings[Box], found: Found, outcome: Outcome, geometry: Geometry) -> Box:
+def _median(drawings: Drawings[Box], found: Found, outcome: Outcome, geometry: Geometry) -> Box:
     given = [drawings.shapes[region] for region in found.regions]
     box = geometry.median(given, outcome.weights_of(found))
     # Medians of centre, sides and angle can reach further out of the image than any vote does.

@@ -142,13 +142,14 @@ def _splits(voters: int, voter: Ints, first: Ints, second: Ints, iou: Floats, bo
                 elif step == 2:
                     best[who] = parts[who] = 0
                 elif is_part[end ^ 1] and parts[who] > 1:
-                    split[link] |= _box_iou(hull[who], bounds[whole]) >= max(_MAKES_UP, best[who] + _GAIN)
+                    split[link] |= box_iou(hull[who], bounds[whole]) >= max(_MAKES_UP, best[who] + _GAIN)
                 end = earlier[end]
     return split
 
 
 @kernel
-def _box_iou(one: Floats, other: Floats) -> float:
+def box_iou(one: Floats, other: Floats) -> float:
+    """Of two upright rectangles, each as left, top, right and bottom."""
     width, height = min(one[2], other[2]) - max(one[0], other[0]), min(one[3], other[3]) - max(one[1], other[1])
     common = max(width, 0.0) * max(height, 0.0)
     both = (one[2] - one[0]) * (one[3] - one[1]) + (other[2] - other[0]) * (other[3] - other[1])

@@ -39,6 +39,8 @@ def find_divisions(
     layout: Layout, voter: Ints, objects: Ints, neighbours: Pairs, divisible: Callable[[list[int]], bool]
 ) -> Divisions | None:
     """None if there are none. `objects` is a first matching, and `divisible` can rule out two voters' regions."""
+    if not neighbours:
+        return None
     first, second, iou = layout.links.first, layout.links.second, layout.links.similarity
     common = iou * (layout.area[first] + layout.area[second]) / (1 + iou)
     one, other = objects[first], objects[second]

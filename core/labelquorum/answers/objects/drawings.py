@@ -11,6 +11,7 @@ from labelquorum.answers.objects.crowding import Layout, Pairs, crowded, lie_apa
 from labelquorum.answers.objects.divisions import find_divisions
 from labelquorum.answers.objects.marks import Marks, marks_of
 from labelquorum.answers.objects.match import Links, match
+from labelquorum.answers.objects.nearness import join_near
 from labelquorum.answers.objects.reading import Labels, Size
 from labelquorum.answers.objects.tiling import choose_tiling
 from labelquorum.stats.arrays import Bools, Floats, Ints
@@ -32,6 +33,8 @@ class Matching(Struct, frozen=True, kw_only=True):
     overlap: float
     excused: float
     """Like `overlap`, as `crowded` takes it."""
+    sides: tuple[float, float] = (0.0, 0.0)
+    """As `join_near` takes them."""
     tiled: bool = True
     """Places that voters cover alike and divide differently get a `Tiling`."""
 
@@ -50,6 +53,8 @@ class Drawings(Struct, Generic[Shape], frozen=True, array_like=True, gc=False):
     size: Size | None
     neighbours: Pairs = ()
     """Objects whose shapes must be chosen with each other in view."""
+    joined: tuple[int, ...] = ()
+    """Objects whose regions lie further apart than those of one object usually do."""
 
     def by_voter(self) -> list[list[tuple[Shape, Labels]]]:
         regions: list[list[tuple[Shape, Labels]]] = [[] for _ in range(self.marks.voters)]
@@ -87,29 +92,28 @@ class Regions(Struct, Generic[Shape], frozen=True, gc=False):
         `divisible` is as in `find_divisions`.
         """
         links, preference = layout.links, self.preference(layout.links)
-        marks = self.marks(match(self.voter, links, rules.least, preference), links)
+
+        def matched(barred: Bools | None = None) -> tuple[Marks, tuple[int, ...]]:
+            allowed = (
+                links if barred is None else replace(links, similarity=np.where(barred, -np.inf, links.similarity))
+            )
+            objects = match(self.voter, allowed, rules.least, preference)
+            objects, joined = join_near(layout.bounds, rules.sides, self.voters, self.voter, objects, self.labels)
+            return self.marks(objects, links), joined
+
+        marks, joined = matched()
         if lie_apart(layout, marks.object):
-            return Drawings(replace(marks, firm_labels=rules.firm_labels), self.shapes, self.size)
-
-        def without(barred: Bools) -> Marks:
-            apart = replace(links, similarity=np.where(barred, -np.inf, links.similarity))
-            # A whole and its parts are different objects, but those who drew them still agree in part.
-            objects = match(self.voter, apart, rules.least, preference)
-            return replace(self.marks(objects, links), agreement=marks.agreement)
-
+            return Drawings(replace(marks, firm_labels=rules.firm_labels), self.shapes, self.size, (), joined)
+        # A whole and its parts are different objects, but those who drew them still agree in part.
+        agreement, tiling = marks.agreement, None
         if (split := split_links(layout, self.voters, self.voter)).any():
-            marks = without(split)
+            marks, joined = matched(split)
         rivals, neighbours = crowded(layout, self.voter, marks.object, rules.overlap, rules.excused)
-        tiling = None
-        if (
-            rules.tiled
-            and neighbours
-            and (found := find_divisions(layout, self.voter, marks.object, neighbours, divisible))
-        ):
-            marks = without(split | found.unlike)
-            tiling = choose_tiling(found, marks, layout.area)
+        if rules.tiled and (divisions := find_divisions(layout, self.voter, marks.object, neighbours, divisible)):
+            marks, joined = matched(split | divisions.unlike)
+            tiling = choose_tiling(divisions, marks, layout.area)
             settled = {*tiling.won, *tiling.lost}
             rivals, neighbours = crowded(layout, self.voter, marks.object, rules.overlap, rules.excused)
             rivals = tuple(pair for pair in rivals if settled.isdisjoint(pair))
-        marks = replace(marks, rivals=rivals, firm_labels=rules.firm_labels, tiling=tiling)
-        return Drawings(marks, self.shapes, self.size, neighbours)
+        marks = replace(marks, agreement=agreement, rivals=rivals, firm_labels=rules.firm_labels, tiling=tiling)
+        return Drawings(marks, self.shapes, self.size, neighbours, joined)

@@ -1,5 +1,6 @@
 """Points that count things: many with one label, which can lie closer together than people click."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -11,30 +12,34 @@ from labelquorum.answers.rows import numbered
 from labelquorum.stats.arrays import Floats, Ints
 from labelquorum.stats.grouping import median
 
-# From this many points in a vote, their spacing says how close two objects can be.
-_CROWD = 20
-# Nearly all clicks on one object lie within this many times the median distance between them.
+# Nearly all clicks on one object lie within this many times the median distance between two of them.
 _UNSTEADY = 4.0
+# In spreads. The median of a few clicks is uncertain, so those within 0.5% of the diagonal are always on one object.
+_SURELY_ONE = 0.25
+# In spreads. A point between clicks that lie within 1% of the diagonal is as good as either.
+_ONE_DOT = 0.5
+# Two objects can lie this share of the distance apart at which the closest two of one vote do.
+_TIGHTER = 0.75
 # A point moves to another object only if it is this close to one of that object's.
 _LEAST_TO_MOVE = 0.5
 
 
-def within_spacing(at: Floats, voters: int, voter: Ints, close: Links) -> Links:
-    """In a dense image, points that lie as far apart as neighbouring objects usually do are two objects."""
-    if len(voter) < _CROWD * voters:
-        return close
+def within_spacing(at: Floats, voters: int, voter: Ints, close: Links) -> tuple[Links, Links]:
+    """The links that can join one object, and those among them that are longer than a slip of the hand.
 
-    def nearest(first: Ints, second: Ints) -> tuple[Floats, float]:
-        """The distance of each pair, and the median over the points of their least."""
-        apart, least = np.hypot(*(at[first] - at[second]).T), np.full(len(at), np.inf)
-        np.minimum.at(least, first, apart)
-        np.minimum.at(least, second, apart)
-        return apart, median(least)
-
+    Points are two objects if they lie more than a slip apart, and as far as two objects of one vote do.
+    """
+    apart, least = np.hypot(*(at[close.first] - at[close.second]).T), np.full(len(at), np.inf)
+    np.minimum.at(least, close.first, apart)
+    np.minimum.at(least, close.second, apart)
+    # The nearest of several clicks is closer than any one of them, by the root of their number.
+    far = apart > max(_SURELY_ONE, _UNSTEADY * median(least) * math.sqrt(max(1, voters - 1)))
+    if not far.any():
+        return close, close.only(far)
     every = close_pairs(at, np.arange(len(at)), Scene())
-    own = voter[every.first] == voter[every.second]
-    (_, spacing), (apart, usual) = nearest(every.first[own], every.second[own]), nearest(close.first, close.second)
-    return close.only(apart <= max(spacing, _UNSTEADY * usual))
+    own = every.only(voter[every.first] == voter[every.second])
+    spaced = apart > _TIGHTER * np.hypot(*(at[own.first] - at[own.second]).T).min(initial=np.inf)
+    return close.only(~(far & spaced)), close.only(far & ~spaced & (apart > _ONE_DOT))
 
 
 def without_surplus(voters: int, voter: Ints, objects: Ints, links: Links) -> Ints:

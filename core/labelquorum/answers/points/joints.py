@@ -53,7 +53,7 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
     for region in _misnamed(joints.values(), regions.voters, voter, close):
         joints[names[region]].remove(region)
 
-    links = within_spacing(at, regions.voters, voter, close) if repeated else close
+    links, long = within_spacing(at, regions.voters, voter, close) if repeated else (close, None)
     preference = regions.preference(links)
     if joints:
         code = np.full(len(names), -1)
@@ -66,6 +66,7 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
         chain = np.array([pair for own in joints.values() for pair in pairwise(own)], np.int64).reshape(-1, 2)
         links, preference = _with_certain(links, preference, chain[:, 0], chain[:, 1], np.full(len(chain), -1.0))
     if (repeated or _NOBODY in person) and _are_poses(len(set(regions.labels)), uses.values()):
+        long = None  # some joints are harder to place than others
         far, code = close_pairs(at, voter, scene, _LIMB), numbered(regions.labels)[1]
         same = code[far.first] == code[far.second]
         rank = far.similarity[same] - 1
@@ -80,7 +81,8 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
         alike = code[links.first] == code[links.second]
         objects = without_surplus(regions.voters, voter, objects, links.only(alike & np.isfinite(links.similarity)))
     swapped = _swapped(at, voter, objects, close) if len(joints) > 1 else ()
-    return Drawings(regions.marks(objects, close), regions.shapes, regions.size, swapped)
+    joined = [] if long is None else objects[long.first][objects[long.first] == objects[long.second]].tolist()
+    return Drawings(regions.marks(objects, close), regions.shapes, regions.size, swapped, tuple(sorted(set(joined))))
 
 
 def used_once(labels: Sequence[Labels], voter: Ints) -> dict[str, int]:

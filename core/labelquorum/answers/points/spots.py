@@ -21,7 +21,7 @@ _MEDIANS = np.full(3, 0.5)
 def choose_spots(drawings: Drawings[Point], outcome: Outcome) -> tuple[list[Dot], set[int]]:
     """A dot for each object that was found, and the positions of those whose voters have no majority for one spot."""
     across, down = scale_of(drawings.size)
-    swapped = {index for pair in drawings.neighbours for index in pair}
+    mixed = {index for pair in drawings.neighbours for index in pair}.union(drawings.joined)
 
     def distance(one: Sequence[float], other: Sequence[float]) -> float:
         return math.hypot((one[0] - other[0]) * across, (one[1] - other[1]) * down)
@@ -34,13 +34,13 @@ def choose_spots(drawings: Drawings[Point], outcome: Outcome) -> tuple[list[Dot]
     dots: dict[int, Dot] = {}
     open_spots: dict[int, list[Dot]] = {}
     for at, found in enumerate(outcome.found):
-        if together[found.index] and found.index not in swapped:
+        if together[found.index] and found.index not in mixed:
             dots[at] = middles[found.index]
             continue
         points, weights = [drawings.shapes[region][:3] for region in found.regions], outcome.weights_of(found)
         apart = [[distance(one, other) for other in points] for one in points]
-        # Swapped joints may lie closer together than two spots otherwise do.
-        radius = min(ONE_SPOT, max(map(max, apart)) / 2) if found.index in swapped else ONE_SPOT
+        # Swapped joints and things that are counted may lie closer together than two spots otherwise do.
+        radius = min(ONE_SPOT, max(map(max, apart)) / 2) if found.index in mixed else ONE_SPOT
         spots = {tuple(i for i, gap in enumerate(row) if gap <= radius) for row in apart}
         backing = {spot: (len(spot), round(sum(weights[i] for i in spot), _DIGITS)) for spot in sorted(spots)}
         most = max(backing.values())

@@ -33,6 +33,9 @@ _TEXT = Matching(least=0.1, firm_labels=True, overlap=0.0, excused=0.0, tiled=Fa
 _TIME = Matching(least=0.3, firm_labels=True, overlap=LEAST_PIECE, excused=1.0)
 # An instant has no length. It is compared as a stretch of this share of the time that the task's spans cover.
 _INSTANT = 0.01
+# In seconds and in frames: about a person's time to react. An instant is compared as at least this long, and a shorter
+# range can mark the same event as one beside it.
+_BLINK = {"sound": 0.25, "frames": 8.0}
 
 
 class SpanKind(ShapeKind[Span]):
@@ -51,12 +54,24 @@ class SpanKind(ShapeKind[Span]):
         lanes: dict[str, int] = {}
         rows = [(a, lanes.setdefault(lane, len(lanes)), b, lanes[lane] + 1) for lane, a, b in places_of(regions.shapes)]
         bounds = np.array(rows, np.float64).reshape(-1, 4)
-        instant = bounds[:, 0] == bounds[:, 2]
+        axis = "text" if _is_text(regions.shapes) else next(s.axis for s in regions.shapes if s.axis != "text")
+        instant, blink = bounds[:, 0] == bounds[:, 2], _BLINK.get(axis, 0.0)
         if instant.any():
             bounds[:, ::2] -= bounds[:, 0].min()
-            bounds[instant, ::2] += np.array([-0.5, 0.5]) * (_INSTANT * bounds[:, 2].max() or 1)
-        rules = _TEXT if _is_text(regions.shapes) else _TIME
-        return regions.by_overlap(upright_layout(bounds, scene), rules, partial(_are_segments, regions))
+            covered = float(bounds[:, 2].max())
+            bounds[instant, ::2] += np.array([-0.5, 0.5]) * (max(_INSTANT * covered, blink) or 1)
+            # A series has no known unit, so its instants are close if nobody has two.
+            blink = blink or 2 * covered * bool(instant.all())
+        rules = _TEXT if axis == "text" else replace(_TIME, sides=(blink, 0.0))
+        drawings = regions.by_overlap(upright_layout(bounds, scene), rules, partial(_are_segments, regions))
+        if axis == "frames" and (single := bounds[:, 2] - bounds[:, 0] == 1).any():
+            # A single frame is the instant of a timeline, and is measured like one where that fits better.
+            bounds[single, ::2] += np.array([-0.5, 0.5]) * (blink - 1)
+            marks = drawings.marks
+            wide = regions.marks(marks.object, upright_layout(bounds, scene).links)
+            overlap, agreement = np.maximum(marks.overlap, wide.overlap), np.maximum(marks.agreement, wide.agreement)
+            return replace(drawings, marks=replace(marks, overlap=overlap, agreement=agreement))
+        return drawings
 
     def fit(self, items: Sequence[_Item]) -> ObjectModel:
         return replace(super().fit(items), lags=fit_lags([one for one in items if not _is_text(one.summary.shapes)]))

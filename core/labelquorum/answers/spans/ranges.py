@@ -7,6 +7,7 @@ objects propose what a plain vote leaves open, and tie each range of the consens
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter, sub
+from statistics import median_low
 
 from msgspec.structs import replace
 
@@ -46,6 +47,7 @@ class RangeVote:
         self._tiled = {*tiling.won, *tiling.lost} if tiling else set()
         self._slip = tiling.slip if tiling else 0.0
         self._labels = [self._objects[index].labels for index in self._object] if by_costs else drawings.marks.labels
+        self._joined = set(drawings.joined)
         self._tie = self._doubted = False
         self._chosen: list[tuple[float, float, int, Found]] = []
         """Each range of the consensus: its ends, a region like it, and the object that it stands for."""
@@ -54,9 +56,11 @@ class RangeVote:
         """`tag` is the key of the labels in a value, and `limits` holds the most ranges that a label may have."""
         lanes, apart = self._sort_out()
         for ranges in lanes.values():
-            for group in _unbroken(ranges):
+            for group in _unbroken(self._add_events(ranges) if self._joined else ranges):
                 self._vote(group)
         self._add_whole(apart)
+        if self._joined & self._kept - {found.index for *_, found in self._chosen}:
+            self._doubted = True
         self._chosen.sort(key=lambda one: (self._spans[one[2]].lane, *one[:3]))
         outcome = replace(self._outcome, found=[found for *_, found in self._chosen])
         if limits:
@@ -88,6 +92,28 @@ class RangeVote:
                 reached[track] = span.end
                 lanes[span.lane].append(Range(span.start, span.end, labels, voter, region, self._object[region]))
         return lanes, apart
+
+    def _add_events(self, ranges: Sequence[Range]) -> list[Range]:
+        """Gives the objects whose short ranges lie side by side their median ends, and returns the other ranges.
+
+        One that takes time from another object, where its own voter has no second range, is left to the vote.
+        """
+        events = [one for one in ranges if one.object in self._joined]
+        over: list[set[int]] = [set() for _ in events]
+        for at, one in _meeting(events, ranges):
+            if one.object != events[at].object:
+                over[at].add(one.voter)
+        by_object: dict[int, list[Range]] = defaultdict(list)
+        for one, voters in zip(events, over, strict=True):
+            if (not voters or one.voter in voters) and one.labels == self._objects[one.object].labels:
+                by_object[one.object].append(one)
+        whole = {index for index in by_object if len(by_object[index]) == len(self._objects[index].regions)}
+        for index in whole & self._kept:
+            starts, ends, *_ = zip(*by_object[index], strict=True)
+            self._chosen.append(
+                (median_low(starts), median_low(ends), by_object[index][0].region, self._objects[index])
+            )
+        return [one for one in ranges if one.object not in whole]
 
     def _vote(self, group: Sequence[Range]) -> None:
         by_object: dict[int, list[Range]] = defaultdict(list)
@@ -186,7 +212,8 @@ class RangeVote:
         for found in self._outcome.found if apart else ():
             own = [region for region in found.regions if region in apart]
             if 2 * len(own) >= len(found.regions) and found.index not in written:
-                _, _, region = max((self._labels[r] == found.labels, self._overlap[r], r) for r in own)
+                middle = median_low(own)
+                *_, region = max((self._labels[r] == found.labels, self._overlap[r], r == middle, r) for r in own)
                 span = self._spans[region]
                 self._chosen.append((span.start, span.end, region, replace(found, labels=self._labels[region])))
 
@@ -220,6 +247,8 @@ def _middle(times: list[float], lags: Sequence[float], weights: Sequence[float],
 
 def _unbroken(ranges: Sequence[Range]) -> Iterator[Sequence[Range]]:
     """Ranges in the order of their starts, in groups between which nobody marked anything."""
+    if not ranges:
+        return
     first, reached = 0, ranges[0].end
     for at, one in enumerate(ranges):
         if one.start > reached:
