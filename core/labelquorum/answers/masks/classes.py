@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelquorum.answers.masks.overlay import marked_by, union, within, without
+from labelquorum.answers.masks.overlay import dilated, eroded, marked_by, union, within, without
 from labelquorum.answers.masks.runs import EMPTY, Runs, stack
 from labelquorum.stats.arrays import Bools, Ints
 
 # The table of labels x seats x stretches is worked through in parts of this many entries.
 _TABLE_ENTRIES = 1 << 20
+# A rim has no point from which it reaches this many pixels in every direction.
+_RIM = 2
 
 
 def tie_breaking(skills: Sequence[float]) -> list[int]:
@@ -19,8 +21,9 @@ def tie_breaking(skills: Sequence[float]) -> list[int]:
 
 
 def gaps(layers: Sequence[Runs], votes: Sequence[Sequence[Runs]]) -> tuple[Runs, Runs]:
-    """Of the pixels that most seats painted and no layer has: those in every drawing, and those of no agreed label.
+    """Of the pixels that most seats painted and no layer has: those in every drawing, and the others that need a label.
 
+    Only a narrow rim with an agreed label may stay blank, where the vote has moved an outline.
     `votes` is by label, then by seat. An empty vote is no drawing.
     """
     painted = [union(own) for own in zip(*votes, strict=True)]
@@ -29,8 +32,9 @@ def gaps(layers: Sequence[Runs], votes: Sequence[Sequence[Runs]]) -> tuple[Runs,
     if not len(blank):
         return blank, blank
     agreed = union([marked_by(stack([within(blank, mask) for mask in layer]), most) for layer in votes])
+    rim = without(agreed, dilated(eroded(agreed, _RIM), _RIM))
     drawings = [within(blank, mask) for mask in painted if len(mask)]
-    return marked_by(stack(drawings), len(drawings)), without(blank, agreed)
+    return marked_by(stack(drawings), len(drawings)), without(blank, rim)
 
 
 def reconciled(

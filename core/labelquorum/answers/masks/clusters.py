@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from labelquorum.answers.masks.image import SLIVER_SHARE, SOLID_REACH, Drawn, ImageVotes
+from labelquorum.answers.masks.image import SLIVER_SHARE, Drawn, ImageVotes
 from labelquorum.answers.masks.instances import Instance, divided, instances_of
 from labelquorum.answers.masks.outline import Cluster, pixel_votes
-from labelquorum.answers.masks.overlay import eroded, union, within, without
+from labelquorum.answers.masks.overlay import shared, union, within, without
 from labelquorum.answers.masks.repair import Tracing, rejoined, repaired, voted_structure
 from labelquorum.answers.masks.runs import Runs, area, same, stack
 from labelquorum.answers.masks.topology import pieces, structure
@@ -73,10 +73,7 @@ def _outvoted(votes: ImageVotes, piece: int, kept: Mapping[int, Labels]) -> bool
     labels, own = votes.labels[piece], votes.pieces[piece]
     if kept.get(own.object, labels) == labels:
         return False
-    backed = within(votes.masks[piece], votes.majority(labels))
-    # Unanimous pixels stand without its vote, but a solid part that only most painted may need it.
-    needed = eroded(without(backed, votes.unanimous(labels)), SOLID_REACH)
-    return area(backed) < SLIVER_SHARE * own.area and not len(needed)
+    return shared(votes.masks[piece], votes.majority(labels)) < SLIVER_SHARE * own.area
 
 
 def _one_object(votes: ImageVotes, cluster: Cluster, mask: Runs, trust: Sequence[int]) -> list[Drawn]:

@@ -18,7 +18,7 @@ from labelquorum.stats.arrays import Ints
 # A sliver has under this share of each piece that it lies in.
 SLIVER_SHARE = 0.25
 # What most painted is no sliver if it reaches this many pixels in every direction from some point.
-SOLID_REACH = 2
+_SOLID = 2
 
 Owners = dict[int, int]
 """For each seat that marked a place, the piece that it has there."""
@@ -91,7 +91,7 @@ class ImageVotes:
 
     def is_sliver(self, mask: Runs, labels: Labels) -> bool:
         """Whether voted pixels are only what outlines leave where they cross, and so may be dropped or relabelled."""
-        if shared(mask, self.unanimous(labels)) or len(eroded(within(mask, self.majority(labels)), SOLID_REACH)):
+        if shared(mask, self.unanimous(labels)) or len(eroded(within(mask, self.majority(labels)), _SOLID)):
             return False
         owners = self.owners_at(mask, labels).values()
         return area(mask) < SLIVER_SHARE * min([self.pieces[piece].area for piece in owners])
