@@ -47,9 +47,12 @@ class ImageVotes:
         self.objects = objects_of(self.pieces)
         self.seats = len(skills)
         self.skills = skills
-        self.weights = tie_breaking(skills)
         self._layers: dict[Labels, Stack] = {}
         self._marked: dict[tuple[Labels, int], Runs] = {}
+
+    @cached_property
+    def weights(self) -> list[int]:
+        return tie_breaking(self.skills)
 
     def layer(self, labels: Labels) -> Stack:
         """For each seat, all that it marks with these labels."""

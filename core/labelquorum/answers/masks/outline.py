@@ -18,7 +18,7 @@ from labelquorum.answers.masks.overlay import (
     without,
 )
 from labelquorum.answers.masks.parts import SHIFTED_BORDER, with_parts
-from labelquorum.answers.masks.runs import Runs, Stack, area, stack, unsigned
+from labelquorum.answers.masks.runs import ROW, ROW_BITS, Runs, Stack, area, stack, unsigned
 from labelquorum.answers.masks.smoothing import Smoothing, smoothed_vote
 from labelquorum.answers.masks.topology import pieces
 from labelquorum.answers.objects.compiled import kernel
@@ -143,13 +143,20 @@ def _near_half(voted: Runs, position: Ints, count: Ints, weights: Ints, reach: i
 def _most_stray(position: Ints, seat: Ints, sign: Ints, seats: int, mask: Runs, reach: int) -> bool:
     """Whether most seats have a run that starts or ends over `reach` pixels from the mask, which is not empty."""
     strays, count, at = np.zeros(seats, np.bool_), 0, 0
+    start, end = mask[0] - reach, mask[1] + reach
     for i in range(len(position)):
         pixel = position[i] - (sign[i] < 0)
-        while at + 2 < len(mask) and mask[unsigned(at + 1)] + reach <= pixel:
+        while end <= pixel and at + 2 < len(mask):
             at += 2
-        if mask[unsigned(at)] - reach <= pixel < mask[unsigned(at + 1)] + reach or strays[seat[i]]:
+            start, end = mask[unsigned(at)] - reach, mask[unsigned(at + 1)] + reach
+        if start <= pixel < end or strays[unsigned(seat[i])]:
             continue
-        if not is_near(mask, pixel, pixel + 1, reach):
+        # The rows around lie within a few runs, so a walk finds a near one sooner than a search does.
+        near = False
+        for run in range(max(at - 2 * reach, 0), min(at + 2 * reach + 2, len(mask)), 2):
+            rows = (mask[run] >> ROW_BITS) - ((pixel + reach) >> ROW_BITS)
+            near |= (abs(rows) <= reach) & (mask[run] - reach <= pixel + rows * ROW < mask[run + 1] + reach)
+        if not near and not is_near(mask, pixel, pixel + 1, reach):
             strays[seat[i]], count = True, count + 1
     return 2 * count > seats
 

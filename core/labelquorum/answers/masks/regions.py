@@ -57,10 +57,10 @@ def as_objects(votes: ImageVotes, layers: Sequence[Shape]) -> list[Drawn]:
 
 
 def as_regions(votes: ImageVotes, found: list[Drawn], polygons: bool) -> list[Shape]:
+    if len(found) == 1:
+        return [_region(votes, found, {}, polygons)]
     main = main_objects(votes.pieces)
     shapes = [_region(votes, group, main, polygons) for group in _grouped(votes, found)]
-    if len(shapes) < 2:
-        return shapes
     # What was said of an object is written once, on the largest region that stands for it.
     largest = {shapes[place].member: place for place in sorted(range(len(shapes)), key=lambda i: area(shapes[i].mask))}
     return [s if largest[s.member] == place else s._replace(member=None) for place, s in enumerate(shapes)]
