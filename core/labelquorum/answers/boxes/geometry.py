@@ -6,12 +6,14 @@ rectangle's first corner and an ellipse's centre.
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
 from msgspec import Struct
 
 from labelquorum.answers.objects.average import medians
+from labelquorum.answers.objects.compiled import kernel
 from labelquorum.answers.objects.convex import areas, convex_iou
 from labelquorum.answers.objects.crowding import ONE_PLACE, Layout, upright_layout
 from labelquorum.answers.objects.match import Links
@@ -48,10 +50,7 @@ class Geometry(Struct, frozen=True, gc=False):
 
     def layout(self, boxes: Sequence[Box], scene: Scene) -> Layout:
         if self.are_upright(boxes):
-            edges: list[float] = []
-            for x, y, width, height, _ in boxes:
-                edges += x, y, x + (width or _THINNEST), y + (height or _THINNEST)
-            return upright_layout(np.array(edges).reshape(-1, 4), scene)
+            return upright_layout(edges_of(boxes, _THINNEST), scene)
         polygons = self.polygons(boxes)
         around = upright_layout(np.concatenate([polygons.min(axis=1), polygons.max(axis=1)], axis=1), scene)
         first, second, area = around.links.first, around.links.second, areas(polygons)
@@ -100,3 +99,18 @@ class Geometry(Struct, frozen=True, gc=False):
         width = min(one[0] + one[2], other[0] + other[2]) - max(one[0], other[0])
         height = min(one[1] + one[3], other[1] + other[3]) - max(one[1], other[1])
         return width > 0 and width * height > ONE_PLACE * min(one[2] * one[3], other[2] * other[3])
+
+
+def edges_of(boxes: Sequence[Box], thinnest: float = 0.0) -> Floats:
+    """(boxes, 4): left, top, right and bottom, as if none were turned. A side of 0 counts as `thinnest`."""
+    return _edges(np.fromiter(chain.from_iterable(boxes), np.float64, 5 * len(boxes)), thinnest)
+
+
+@kernel
+def _edges(numbers: Floats, thinnest: float) -> Floats:
+    edges = np.empty((len(numbers) // 5, 4))
+    for box in range(len(edges)):
+        for axis in range(2):
+            start, side = numbers[5 * box + axis], numbers[5 * box + axis + 2]
+            edges[box, axis], edges[box, axis + 2] = start, start + (side if side else thinnest)
+    return edges

@@ -45,7 +45,7 @@ class BoxKind(ShapeKind[Box]):
         super().__init__(control, settings)
         self._round = control.tag.startswith("ellipse")
         self._reader = RegionReader[_Rectangle](control, _Ellipse if self._round else _Rectangle)
-        self._keys = ("x", "y", *(("radiusX", "radiusY") if self._round else ("width", "height")), "rotation")
+        self._sides = ("radiusX", "radiusY") if self._round else ("width", "height")
 
     def parse(self, result: Result, scene: Scene) -> tuple[Sequence[Box], Labels, Size | None]:
         value, labels = self._reader.read(result, scene)
@@ -69,11 +69,12 @@ class BoxKind(ShapeKind[Box]):
         if self.max_usages:
             outcome = within_limits(outcome, self.max_usages, drawings.marks.labels)
         boxes = choose_shapes(drawings, outcome, Geometry.of(self._round, drawings.size))
-        parts = [
-            part_of(found, dict(zip(self._keys, boxes[found.index], strict=True)), drawings.size)
-            for found in outcome.found
-            if found.index in boxes
-        ]
+        (across, down), parts = self._sides, []
+        for found in outcome.found:
+            if found.index in boxes:
+                x, y, width, height, rotation = boxes[found.index]
+                value = {"x": x, "y": y, across: width, down: height, "rotation": rotation}
+                parts.append(part_of(found, value, drawings.size))
         return outcome.consensus(parts, doubted=len(parts) < len(outcome.found))
 
     def sketch(self, summary: Drawings[Box]) -> list[Sketch]:

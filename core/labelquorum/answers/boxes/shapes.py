@@ -1,17 +1,15 @@
 """The shape that the consensus gives to each object."""
 
-from itertools import chain
 from operator import attrgetter
 
 import numpy as np
 
-from labelquorum.answers.boxes.geometry import Box, Geometry
+from labelquorum.answers.boxes.geometry import Box, Geometry, edges_of
 from labelquorum.answers.boxes.seams import Edges, close_seams
 from labelquorum.answers.objects.average import quantiles_by_object
 from labelquorum.answers.objects.decide import Found, Outcome
 from labelquorum.answers.objects.drawings import Drawings
 from labelquorum.answers.objects.placing import place
-from labelquorum.stats.arrays import Floats
 
 # People leave a margin more often than they cut into an object. So each edge is taken at this quantile, counted
 # from the inside, and not at the median.
@@ -26,7 +24,7 @@ def choose_shapes(drawings: Drawings[Box], outcome: Outcome, geometry: Geometry)
     shapes, marks = drawings.shapes, drawings.marks
     if not outcome.found:
         return {}
-    votes = np.zeros((0, 4)) if geometry.ellipses else _edges(drawings)
+    votes = np.zeros((0, 4)) if geometry.ellipses else edges_of(shapes)
     weights = np.array(outcome.weights)[marks.voter]
     edges: list[Edges] = quantiles_by_object(votes, weights, marks.object, _SHARES).tolist() if len(votes) else []
     upright = geometry.are_upright(shapes)
@@ -46,13 +44,6 @@ def choose_shapes(drawings: Drawings[Box], outcome: Outcome, geometry: Geometry)
             merged = {index: [x, y, x + width, y + height] for index, (x, y, width, height, _) in boxes.items()}
             boxes |= {index: _box(merged[index]) for index in close_seams(merged, votes, marks, drawings.neighbours)}
     return boxes
-
-
-def _edges(drawings: Drawings[Box]) -> Floats:
-    """(regions, 4): left, top, right and bottom, as if no region were turned."""
-    edges = np.fromiter(chain.from_iterable(drawings.shapes), np.float64).reshape(-1, 5)[:, :4].copy()
-    edges[:, 2:] += edges[:, :2]
-    return edges
 
 
 def _box(edges: Edges) -> Box:

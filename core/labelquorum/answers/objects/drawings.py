@@ -14,6 +14,7 @@ from labelquorum.answers.objects.match import Links, match
 from labelquorum.answers.objects.nearness import join_near
 from labelquorum.answers.objects.reading import Labels, Size
 from labelquorum.answers.objects.tiling import choose_tiling
+from labelquorum.answers.rows import numbered
 from labelquorum.stats.arrays import Bools, Floats, Ints
 
 Shape = TypeVar("Shape")
@@ -77,8 +78,7 @@ class Regions(Struct, Generic[Shape], frozen=True, gc=False):
         """The order in which links are taken."""
         if len(set(self.labels)) <= 1:
             return links.similarity
-        codes: dict[Labels, int] = {}
-        code = np.array([codes.setdefault(names, len(codes)) for names in self.labels])
+        code = numbered(self.labels)[1]
         return links.similarity * np.where(code[links.first] == code[links.second], 1, _OTHER_LABEL)
 
     def marks(self, objects: Ints, links: Links) -> Marks:
@@ -103,7 +103,8 @@ class Regions(Struct, Generic[Shape], frozen=True, gc=False):
 
         marks, joined = matched()
         if lie_apart(layout, marks.object):
-            return Drawings(replace(marks, firm_labels=rules.firm_labels), self.shapes, self.size, (), joined)
+            marks = replace(marks, firm_labels=True) if rules.firm_labels else marks
+            return Drawings(marks, self.shapes, self.size, (), joined)
         # A whole and its parts are different objects, but those who drew them still agree in part.
         agreement, tiling = marks.agreement, None
         if (split := split_links(layout, self.voters, self.voter)).any():

@@ -10,6 +10,7 @@ from labelquorum.answers.objects.compiled import kernel
 from labelquorum.answers.objects.crowding import Pairs
 from labelquorum.answers.objects.match import Links
 from labelquorum.answers.objects.reading import Labels
+from labelquorum.answers.rows import numbered
 from labelquorum.stats.arrays import Floats, Ints
 
 
@@ -57,8 +58,7 @@ def marks_of(
     voters: int, voter: Ints, objects: Ints, links: Links, labels: Sequence[Labels], ids: Sequence[str]
 ) -> Marks:
     """`objects` is what `match` made of `voter` and `links`."""
-    codes: dict[Labels, int] = {}
-    code = np.array([codes.setdefault(names, len(codes)) for names in labels], np.int64)
+    code = numbered(labels)[1] if len(set(labels)) > 1 else np.zeros(len(labels), np.int64)
     count, overlap, agreement = _tally(voters, voter, objects, code, links.first, links.second, links.similarity)
     return Marks(voters, count, voter, objects, tuple(labels), tuple(ids), overlap, agreement)
 

@@ -132,24 +132,31 @@ class RangeVote:
             if level:
                 self._tie = self._doubted = True
             if any(one.object in self._tiled for one in given) and (misfit := self._misfit(own, given)):
-                tiled = self._as_tiled(run, given, runs)
+                tiled = self._as_tiled(run, runs)
                 own = tiled if self._misfit(tiled, given) < misfit else own
             pieces += own
         self._attach(pieces, group)
 
-    def _as_tiled(self, whole: Range, given: Sequence[Range], runs: Sequence[Run]) -> list[Range]:
+    def _as_tiled(self, whole: Range, runs: Sequence[Run]) -> list[Range]:
         """The pieces of a run by the reading that was chosen for its place. `runs` have all pauses still open."""
-        kept = [one for one in given if one.object in self._kept]
-        inside = [run for run, _ in runs if run.labels == whole.labels and whole.start <= run.start < whole.end]
-        return [piece for run in inside for piece in cut_between(run, kept)]
+        return [
+            piece
+            for run, given in runs
+            if run.labels == whole.labels and whole.start <= run.start < whole.end
+            for piece in cut_between(run, [one for one in given if one.object in self._kept])
+        ]
 
     def _misfit(self, pieces: Sequence[Range], given: Sequence[Range]) -> float:
-        """By how much more than a slip the pieces' ends miss those of the nearest given ranges, per length."""
-        slips = [(one, max(self._slip, LEAST_PIECE * one.length)) for one in given]
-        return sum(
-            min(max(abs(one.start - start), abs(one.end - end), slip) - slip for one, slip in slips) / (end - start)
-            for start, end, *_ in pieces
-        )
+        """The sum over the pieces of the share by which each differs from the nearest given range."""
+        least = [piece.length for piece in pieces]
+        for at, one in _meeting(pieces, given):
+            least[at] = min(least[at], self._beyond_a_slip(pieces[at], one.start, one.end))
+        return sum(off / piece.length for off, piece in zip(least, pieces, strict=True))
+
+    def _beyond_a_slip(self, piece: Range, start: float, end: float) -> float:
+        """By how much more than a slip of the hand one of the piece's ends misses that of a given range."""
+        slip = max(self._slip, LEAST_PIECE * (end - start))
+        return max(0.0, abs(piece.start - start) - slip, abs(piece.end - end) - slip)
 
     def _propose(self, found: Found, ranges: Sequence[Range]) -> Range:
         """The object's own range, from those of its voters."""
@@ -202,7 +209,8 @@ class RangeVote:
         for at, index in attached.items():
             (iou, region), (start, end, labels, *_) = max(likeness[at, index]), pieces[at]
             self._doubted = self._doubted or iou < _LEAST_LIKENESS
-            if index in self._tiled and self._misfit([pieces[at]], [one for one in group if one.object == index]):
+            given = self._spans[region]
+            if index in self._tiled and self._beyond_a_slip(pieces[at], given.start, given.end):
                 self._doubted = True
             self._chosen.append((start, end, region, replace(self._objects[index], labels=labels)))
 
