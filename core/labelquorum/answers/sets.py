@@ -201,13 +201,13 @@ class SetKind(Kind[Chosen, Compared, Taggers]):
         return [Sketch(", ".join(map(name_of, answer)) or "nothing") for answer in summary.answers]
 
     def _parse(self, result: Result) -> Chosen:
+        chosen: Sequence[str | Path] | str
         if self.control.tag == "taxonomy":
-            return tuple(
-                sorted(set(map(self._options.path, msgspec.json.decode(result.value, type=_Taxonomy).taxonomy)))
-            )
-        if self.control.tag == "labels":
-            return tuple(sorted(set(map(self._options.path, msgspec.json.decode(result.value, type=_Labels).labels))))
-        chosen = msgspec.json.decode(result.value, type=_Choices).choices
+            chosen = msgspec.json.decode(result.value, type=_Taxonomy).taxonomy
+        elif self.control.tag == "labels":
+            chosen = msgspec.json.decode(result.value, type=_Labels).labels
+        else:
+            chosen = msgspec.json.decode(result.value, type=_Choices).choices
         return tuple(sorted(set(map(self._options.path, (chosen,) if isinstance(chosen, str) else chosen))))
 
     def _listed(self, items: Sequence[SetItem]) -> tuple[Path, ...] | None:

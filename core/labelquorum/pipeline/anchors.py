@@ -91,7 +91,7 @@ class Marked:
 
     def links(self, scene: Scene) -> tuple[Link, ...]:
         """The links that half or more of those who marked an object gave it, the one with the most votes first."""
-        drawn = [r for _, answers in self._voters for name in self._form.regions for r in answers.get(name, ())]
+        drawn = (r for _, answers in self._voters for name in self._form.regions for r in answers.get(name, ()))
         if len(self._form.regions) < 2 and not any(result.parent for result in drawn):
             return ()
         votes: Counter[Link] = Counter()

@@ -45,13 +45,14 @@ def gold_answer(ballot: Ballot, results: tuple[Result, ...], form: Form, data: R
             answer = question.kind.read([result for result in given if result.item_index == image], scene)
             if answer is None or scene.left_out:
                 covered -= {name, *(control.name for control in question.labellers)}
+    answered = covered & form.controls.keys()
     kept = [
         # A table's cell names no object.
         replace(result, to_name=result.to_name or form.controls[result.from_name].target)
         if result.from_name
         else result
         for result in results
-        if result.from_name in covered & form.controls.keys() or result.type == RELATIONS
+        if result.from_name in answered or result.type == RELATIONS
     ]
     return GoldAnswer(tuple(sorted(covered)), msgspec.json.encode(kept))
 

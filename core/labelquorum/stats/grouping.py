@@ -72,6 +72,15 @@ def median(values: Floats) -> float:
     return float(ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
 
 
+def medians(group: Ints, values: Floats, groups: int = 0) -> Floats:
+    """Each group's median. The entry of an empty group means nothing."""
+    ordered, count = values[np.lexsort((values, group))], np.bincount(group, minlength=groups)
+    first = np.cumsum(count) - count
+    low, high = (ordered.take(first + middle, mode="clip") for middle in ((count - 1) // 2, count // 2))
+    middles: Floats = (low + high) / 2
+    return middles
+
+
 def divide(numerator: Floats | Ints | Bools | float, denominator: Floats | Ints) -> Floats:
     """The quotient, and 0 where the denominator is not positive."""
     shape = np.broadcast_shapes(np.shape(numerator), denominator.shape)

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from labelquorum.stats.arrays import Bools, Floats, Ints
-from labelquorum.stats.grouping import divide, sums
+from labelquorum.stats.grouping import divide, medians, sums
 from labelquorum.stats.label_model.fit import FEWEST_ANNOTATORS, FEWEST_UNITS
 
 # An annotator starts as average, with the weight of this many votes.
@@ -38,7 +38,7 @@ def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, 
     weights, size = np.ones(annotators + 1), np.bincount(unit)
     slip, log_slip = None, math.inf
     if weighted:
-        middle, factor = _median(unit, value)[unit], _log_misses(unit, value)
+        middle, factor = medians(unit, value)[unit], _log_misses(unit, value)
         misses = factor[factor > 0]
         log_slip = math.log(_LEAST_FACTOR_OF_FEW)
         if len(misses) >= FEWEST_UNITS:
@@ -65,7 +65,7 @@ def fit_numbers(unit: Ints, annotator: Ints, value: Floats, annotators: int, *, 
 
 def merge_numbers(unit: Ints, annotator: Ints, value: Floats, model: NumberModel) -> tuple[Floats, Floats, Bools]:
     """Each unit's mean, its standard error, and whether half of its votes or more look like slips."""
-    weight, middle = model.weights[annotator], _median(unit, value)
+    weight, middle = model.weights[annotator], medians(unit, value)
     heard, split = weight, np.zeros(len(middle), np.bool_)
     if model.slip is not None:
         kept = (np.abs(value - middle[unit]) <= model.slip) & (_log_misses(unit, value) <= model.log_slip)
@@ -85,7 +85,7 @@ def merge_numbers(unit: Ints, annotator: Ints, value: Floats, model: NumberModel
 def _log_misses(unit: Ints, value: Floats) -> Floats:
     """How far each vote's logarithm lies from its unit's median. It is 0 in a unit with a vote of 0 or less."""
     logs = np.log(np.where((sums(unit, value <= 0) == 0)[unit], value, 1))
-    misses: Floats = np.abs(logs - _median(unit, logs)[unit])
+    misses: Floats = np.abs(logs - medians(unit, logs)[unit])
     return misses
 
 
@@ -99,10 +99,3 @@ def _slip(apart: Floats, middle: Floats) -> float | None:
     # Among few misses the usual one may be a slip, or tiny by chance. So the size of the numbers bounds it both ways.
     slip, size = _SLIP * float(np.quantile(misses, 0.5, method="lower")), float(np.abs(middle).max())
     return min(max(slip, _NEVER_A_SLIP * size), _ALWAYS_A_SLIP * size) if size else slip
-
-
-def _median(unit: Ints, value: Floats) -> Floats:
-    ordered, size = value[np.lexsort((value, unit))], np.bincount(unit)
-    start = np.cumsum(size) - size
-    middle: Floats = (ordered[start + (size - 1) // 2] + ordered[start + size // 2]) / 2
-    return middle

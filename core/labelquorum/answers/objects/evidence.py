@@ -86,8 +86,7 @@ def _of_team(table: Table, task: Ints, measure: str) -> list[Ratio]:
         ratio("label_disagreement", renamed, matched - alike, matched, every),
         ratio("outline_disagreement", shifted, matched - overlap, matched, every),
     ]
-    by_class = np.split(np.argsort(table.code, kind="stable"), np.cumsum(np.bincount(table.code))[:-1])
-    for labels, rows in zip(table.classes, by_class, strict=False):
+    for labels, rows in zip(table.classes, table.by_class(), strict=False):
         if len(rows):
             own: _Rows = every if len(rows) == len(item) else rows
             ratios.append(ratio("f1", f1, alike, asked, own, name_of(labels)))

@@ -50,6 +50,10 @@ class Table(Struct, frozen=True, kw_only=True):
     code: Ints
     overlap: Floats
 
+    def by_class(self) -> list[Ints]:
+        """The regions of each class."""
+        return np.split(np.argsort(self.code, kind="stable"), np.cumsum(np.bincount(self.code))[:-1])
+
     def per_object(self, values: Floats | Ints) -> Floats:
         return sums(self.object, values, len(self.item))
 

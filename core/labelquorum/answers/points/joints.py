@@ -56,9 +56,7 @@ def match_points(regions: Regions[Point], scene: Scene) -> Drawings[Point]:
     links, long = within_spacing(at, regions.voters, voter, close) if repeated else (close, None)
     preference = regions.preference(links)
     if joints:
-        code = np.full(len(names), -1)
-        for number, own in enumerate(joints.values()):
-            code[own] = number
+        code = _joint_of(joints.values(), len(names))
         # Links go in this order: close points, then a joint's far points, then close points of two joints.
         # So two joints with different names become one point only if nobody has both.
         first, second = code[links.first], code[links.second]
@@ -92,11 +90,17 @@ def used_once(labels: Sequence[Labels], voter: Ints) -> dict[str, int]:
     return {label: 1 for label, _ in uses if label not in repeated}
 
 
-def _misnamed(joints: Collection[Sequence[int]], voters: int, voter: Ints, close: Links) -> list[int]:
-    """Points far from where most voters put their joint, and on a joint that their own voter did not place."""
-    joint = np.full(len(voter), -1)
+def _joint_of(joints: Collection[Sequence[int]], points: int) -> Ints:
+    """The number of each point's joint, or -1 for a point that is no joint."""
+    joint = np.full(points, -1)
     for number, own in enumerate(joints):
         joint[own] = number
+    return joint
+
+
+def _misnamed(joints: Collection[Sequence[int]], voters: int, voter: Ints, close: Links) -> list[int]:
+    """Points far from where most voters put their joint, and on a joint that their own voter did not place."""
+    joint = _joint_of(joints, len(voter))
     one, other = np.r_[close.first, close.second], np.r_[close.second, close.first]
     same = joint[one] == joint[other]
     if same.all():

@@ -45,8 +45,7 @@ def _spreads(items: _Items, annotators: Sequence[str], name: str, unit: str) -> 
         Distance(name=name, meaning=team, task=task, numerator=total, denominator=others),
         Distance(name=name, meaning=own, task=task, numerator=total, denominator=others, annotator=table.annotator),
     ]
-    by_class = np.split(np.argsort(table.code, kind="stable"), np.cumsum(np.bincount(table.code))[:-1])
-    for labels, rows in zip(table.classes, by_class, strict=True):
+    for labels, rows in zip(table.classes, table.by_class(), strict=True):
         above, below = total[rows], others[rows]
         ratios.append(
             Distance(

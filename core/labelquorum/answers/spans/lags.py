@@ -11,6 +11,7 @@ from labelquorum.answers.protocol import Item
 from labelquorum.answers.rows import voters_of
 from labelquorum.answers.spans.reading import Span
 from labelquorum.stats.arrays import Floats, Ints
+from labelquorum.stats.grouping import medians
 
 # An annotator's lag counts half once this many of their ranges have been matched.
 _PRIOR = 5.0
@@ -35,8 +36,6 @@ def fit_lags(items: Sequence[Item[Drawing[Span], Drawings[Span]]]) -> dict[str, 
 
 
 def _shrunk_medians(group: Ints, values: Floats, groups: int) -> Floats:
-    ordered, count = values[np.lexsort((values, group))], np.bincount(group, minlength=groups)
-    first = np.cumsum(count) - count
-    low, high = (ordered.take(first + middle, mode="clip") for middle in ((count - 1) // 2, count // 2))
-    shrunk: Floats = (low + high) / 2 * count / (count + _PRIOR)
+    count = np.bincount(group, minlength=groups)
+    shrunk: Floats = medians(group, values, groups) * count / (count + _PRIOR)
     return shrunk

@@ -51,7 +51,7 @@ class Spread(Struct, frozen=True, gc=False):
 
 def reading_of(control: Control, tasks: Sequence[Spread]) -> Reading:
     shared = [task for task in tasks if task.votes > 1]
-    if reason := _why_remark(control, tasks):
+    if reason := _why_remark(control, tasks, shared):
         return Reading("remark", reason)
     if reason := _why_transcript(control, shared):
         return Reading("transcript", reason)
@@ -73,7 +73,7 @@ def _why_transcript(control: Control, shared: Sequence[Spread]) -> str | None:
     return None
 
 
-def _why_remark(control: Control, tasks: Sequence[Spread]) -> str | None:
+def _why_remark(control: Control, tasks: Sequence[Spread], shared: Sequence[Spread]) -> str | None:
     """A remark goes with an answer, so the form must ask for something else."""
     if not any(other.tag != "textarea" or not _asks_for_remark(other) for other in control.neighbours):
         return None
@@ -81,7 +81,6 @@ def _why_remark(control: Control, tasks: Sequence[Spread]) -> str | None:
     # as an order number, is filled in by everyone or by nobody.
     also = sum(task.votes * (task.votes - 1) for task in tasks)
     alone = sum(task.votes * task.blank for task in tasks)
-    shared = [task for task in tasks if task.votes > 1]
     if also > alone and _are_facts(shared):
         return None
     if _asks_for_remark(control):
